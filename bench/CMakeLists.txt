@@ -38,7 +38,7 @@ set_source_files_properties(gemm/cpu_gemm.cpp PROPERTIES COMPILE_OPTIONS "-O3;-f
 
 add_library(vpgcr_bench STATIC ${harness_sources} gemm/cpu_gemm.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_link_libraries(vpgcr_bench
-  PUBLIC vpgcr vpgcr_bench_kernels
+  PUBLIC vpgcr_core vpgcr_bench_kernels
   PRIVATE vpgcr_settings nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 if(VPGCR_WITH_CUDA)

@@ -1,4 +1,4 @@
-target_sources(vpgcr PRIVATE
+target_sources(vpgcr_core PRIVATE
   analysis.cpp
   csr.cpp
   graph.cpp

@@ -1,4 +1,4 @@
-target_sources(vpgcr PRIVATE
+target_sources(vpgcr_core PRIVATE
   amg/aggregation.cpp
   amg/amg.cpp
   amg/level.cpp

@@ -1,4 +1,4 @@
-target_sources(vpgcr PRIVATE
+target_sources(vpgcr_core PRIVATE
   bicgstab.cpp
   cg.cpp
   gcr.cpp

@@ -19,4 +19,4 @@ add_subdirectory(bench)
 vpgcr_add_test(internal_test
   SOURCES backend/backend_test.cpp matrices/sparse_test.cpp preconditioners/preconditioner_test.cpp
           solvers/gcr_test.cpp
-  LIBRARIES vpgcr)
+  LIBRARIES vpgcr_core)

@@ -1,4 +1,4 @@
-target_sources(vpgcr PRIVATE
+target_sources(vpgcr_core PRIVATE
   inner_factory.cpp
   ladder.cpp
   options.cpp

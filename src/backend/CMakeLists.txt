@@ -1,11 +1,11 @@
-target_sources(vpgcr PRIVATE context.cpp cpu/cpu_context.cpp cpu/host_pool.cpp cpu/primitives.cpp)
+target_sources(vpgcr_core PRIVATE context.cpp cpu/cpu_context.cpp cpu/host_pool.cpp cpu/primitives.cpp)
 
 function(add_cpu_product instruction_set)
   add_library(vpgcr_${instruction_set} OBJECT cpu/sliced_product.cpp)
   target_link_libraries(vpgcr_${instruction_set} PRIVATE vpgcr_settings)
   target_compile_definitions(vpgcr_${instruction_set} PRIVATE VPGCR_INSTRUCTION_SET=${instruction_set})
   target_compile_options(vpgcr_${instruction_set} PRIVATE -ffp-contract=fast ${ARGN})
-  target_sources(vpgcr PRIVATE $<TARGET_OBJECTS:vpgcr_${instruction_set}>)
+  target_sources(vpgcr_core PRIVATE $<TARGET_OBJECTS:vpgcr_${instruction_set}>)
 endfunction()
 
 add_cpu_product(portable)
@@ -15,16 +15,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 if(NOT VPGCR_WITH_CUDA)
-  target_sources(vpgcr PRIVATE cuda/absent.cpp)
+  target_sources(vpgcr_core PRIVATE cuda/absent.cpp)
   return()
 endif()
 
-vpgcr_add_cuda_sources(vpgcr
+vpgcr_add_cuda_sources(vpgcr_core
   cuda/matrix_kernels.cu
   cuda/preconditioner_kernels.cu
   cuda/primitives.cu
   cuda/product_kernels.cu
   cuda/product_pattern.cu
   cuda/solve_kernels.cu)
-target_sources(vpgcr PRIVATE cuda/cuda_context.cpp cuda/devices.cpp cuda/staging.cpp)
-target_link_libraries(vpgcr PRIVATE CUDA::cudart_static)
+target_sources(vpgcr_core PRIVATE cuda/cuda_context.cpp cuda/devices.cpp cuda/staging.cpp)
+target_link_libraries(vpgcr_core PRIVATE CUDA::cudart_static)

@@ -11,7 +11,7 @@ add_executable(vpgcr_cli
   system_list.cpp
   system_source.cpp)
 set_target_properties(vpgcr_cli PROPERTIES OUTPUT_NAME vpgcr)
-target_link_libraries(vpgcr_cli PRIVATE vpgcr vpgcr_bench vpgcr_settings CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(vpgcr_cli PRIVATE vpgcr_core vpgcr_bench vpgcr_settings CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Parsing arguments and printing are not worth the optimiser's time.
 set_source_files_properties(bench_commands.cpp main.cpp output.cpp results_output.cpp system_list.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

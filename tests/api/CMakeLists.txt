@@ -1,3 +1,3 @@
 vpgcr_add_test(api_test
   SOURCES support.cpp inputs_test.cpp methods_test.cpp properties_test.cpp usage_test.cpp
-  LIBRARIES vpgcr)
+  LIBRARIES vpgcr_core)
