@@ -7,8 +7,15 @@ endif()
 
 option(VPGCR_BUILD_CLI "Build the vpgcr program" ${PROJECT_IS_TOP_LEVEL})
 option(VPGCR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(VPGCR_BUILD_PYTHON "Build the Python module" OFF)
+option(VPGCR_INSTALL "Add the install rules and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(VPGCR_WARNINGS_AS_ERRORS "Fail the build on any compiler warning" OFF)
 option(VPGCR_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(SKBUILD)
+  # A wheel holds only what src/python installs.
+  set(VPGCR_INSTALL OFF)
+endif()
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -20,6 +27,11 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 
+if(VPGCR_BUILD_TESTS)
+  enable_testing()
+endif()
+
+include(GNUInstallDirs)
 include(cmake/cuda.cmake)
 include(cmake/settings.cmake)
 
@@ -30,7 +42,6 @@ add_subdirectory(matrices/gallery)
 
 # The whole library, with its internals open to the program, the benchmarks and the tests.
 add_library(vpgcr_core STATIC $<TARGET_OBJECTS:vpgcr_host> $<TARGET_OBJECTS:vpgcr_io> $<TARGET_OBJECTS:vpgcr_gallery>)
-add_library(vpgcr::vpgcr ALIAS vpgcr_core)
 target_compile_features(vpgcr_core PUBLIC cxx_std_20)
 target_include_directories(vpgcr_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(vpgcr_core PRIVATE vpgcr_settings Eigen3::Eigen ZLIB::ZLIB ${CMAKE_DL_LIBS})
@@ -41,13 +52,21 @@ add_subdirectory(solvers)
 add_subdirectory(preconditioners)
 add_subdirectory(src/api)
 
+include(cmake/library.cmake)
+
 if(VPGCR_BUILD_CLI)
   add_subdirectory(bench)
   add_subdirectory(src/cli)
   add_subdirectory(bench/peers)
 endif()
 
+if(VPGCR_BUILD_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/src/python/CMakeLists.txt)
+  add_subdirectory(src/python)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/petsc/CMakeLists.txt)
+  add_subdirectory(src/petsc)
+endif()
+
 if(VPGCR_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

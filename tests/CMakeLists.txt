@@ -20,3 +20,7 @@ vpgcr_add_test(internal_test
   SOURCES backend/backend_test.cpp matrices/sparse_test.cpp preconditioners/preconditioner_test.cpp
           solvers/gcr_test.cpp
   LIBRARIES vpgcr_core)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/petsc/CMakeLists.txt)
+  add_subdirectory(petsc)
+endif()

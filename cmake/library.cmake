@@ -1,0 +1,11 @@
+# libvpgcr.so, which users link: the objects of vpgcr_core and the C interface, with only the public names visible.
+add_library(vpgcr SHARED src/c/version.cpp)
+add_library(vpgcr::vpgcr ALIAS vpgcr)
+set_target_properties(vpgcr PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(vpgcr PUBLIC cxx_std_20)
+target_include_directories(vpgcr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(vpgcr PRIVATE -Wl,--whole-archive vpgcr_core -Wl,--no-whole-archive vpgcr_settings)
+
+configure_file(cmake/exports.map.in exports.map @ONLY)
+target_link_options(vpgcr PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+set_property(TARGET vpgcr PROPERTY LINK_DEPENDS ${PROJECT_BINARY_DIR}/exports.map)
