@@ -1,6 +1,7 @@
 target_sources(vpgcr_core PRIVATE
   analysis.cpp
   csr.cpp
+  entry_map.cpp
   graph.cpp
   import.cpp
   scaling.cpp

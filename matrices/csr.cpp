@@ -171,6 +171,7 @@ Csr<decltype(VA{} * VB{})> multiply(Context& context, const Csr<VA>& a, const Cs
   template Csr<V> block_diagonal(Context&, const Csr<V>&, const Csr<V>&);   \
   template Csr<V> multiply(Context&, const Csr<V>&, const Csr<double>&, PatternPtr);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
+template Csr<Index> join_rows(Context&, const Csr<Index>&, const Csr<Index>&, Index);
 template Csr<ComplexDouble> multiply(Context&, const Csr<double>&, const Csr<ComplexDouble>&, PatternPtr);
 
 }  // namespace vpgcr

@@ -6,20 +6,26 @@
 
 #include "matrices/csr.hpp"
 #include "vpgcr/matrix.hpp"
-#include "vpgcr/options.hpp"
 
 namespace vpgcr {
 
-/// Checks the sizes and the row offsets, and copies. `make_canonical` must follow.
-template <class Scalar>
-Csr<Internal<Scalar>> upload_matrix(Context& context, const CsrView<Scalar>& host, std::string_view name);
-
-/// Checks columns and values, sorts the rows, sums repeated entries, and fills in a missing triangle.
+/// A copy of the caller's arrays, 0-based, with sound offsets. An EntryMap makes a matrix of it.
 template <class V>
-void make_canonical(Context& context, Csr<V>& a, std::string_view name, Storage storage = Storage::full);
+struct GivenMatrix {
+  Csr<V> arrays{};  ///< Those of the transpose, if the columns are compressed.
+  Compressed compressed = Compressed::rows;
+
+  explicit operator bool() const { return static_cast<bool>(arrays); }
+};
+
+template <class Scalar>
+GivenMatrix<Internal<Scalar>> upload_matrix(Context& context, const SparseView<Scalar>& view,
+                                            std::string_view name);
 
 /// Throws if an entry is not finite. Returns the largest magnitude.
 template <class W>
 double check_dense(Context& context, const Buffer<W>& values, Index rows, std::string_view name);
+
+[[noreturn]] void refuse_input(std::string_view name, std::string_view fault);
 
 }  // namespace vpgcr

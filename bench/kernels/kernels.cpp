@@ -39,7 +39,7 @@ class KernelBench {
       : context_(context),
         host_(a),
         progress_(progress),
-        problem_(context, upload<Scalar>(context, a, {}), Storage::full, notes_) {}
+        problem_(context, upload<Scalar>(context, a, {}), Storage::full) {}
 
   std::vector<KernelRow> run() {
     time_peer();
@@ -132,7 +132,6 @@ class KernelBench {
   Context& context_;
   const CsrView<Scalar>& host_;
   const std::function<void(const std::string&)>& progress_;
-  Notes notes_;
   Problem<W> problem_;
   std::vector<KernelRow> rows_;
 };

@@ -48,8 +48,8 @@ class CusparseBaseline final : public Baseline<Scalar> {
       : context_(cuda::CudaContext::of(context)),
         scope_(context_.ordinal()),
         rows_(host.rows),
-        b_(Buffer<W>::from_host(context, b)) {
-    const Csr<W> a = upload_matrix(context, host, "A");
+        b_(Buffer<W>::from_caller(context, b)) {
+    const Csr<W> a = upload_matrix<Scalar>(context, host, "A").arrays;
     scaling_ = Scaling<W>(context, a);
     a_ = apply_scaling(context, a, {Precision::fp64, scaling_.factors.data(), scaling_.factors.data()});
     for (Buffer<W>* vector : {&x_, &r_, &p_, &q_}) *vector = b_.clone();

@@ -168,12 +168,13 @@ auto runner(const Contest<std::complex<double>>& contest) {
   using W = ComplexDouble;
   const Index rows = contest.system.matrix.rows;
   const auto real = upload_real(contest, *contest.companion, hypre::Vector(rows), true);
-  const auto a = std::make_shared<Csr<W>>(upload_matrix(contest.context, contest.system.matrix.view(), "A"));
+  const auto a =
+      std::make_shared<Csr<W>>(upload_matrix<Scalar>(contest.context, contest.system.matrix, "A").arrays);
   const auto outer = std::make_shared<OuterIteration<W>>(contest.context, *a, 200);
   return [real, a, outer, &contest](const Settings& settings, double tolerance,
                                     std::span<std::complex<double>> host_x) {
     Context& context = contest.context;
-    const auto b = Buffer<W>::from_host(context, std::span(contest.system.rhs.values));
+    const auto b = Buffer<W>::from_caller(context, std::span(contest.system.rhs.values));
     auto x = Buffer<W>::zeros(context, b.size());
     context.synchronize();
     Stopwatch watch;

@@ -94,8 +94,8 @@ Matrix::Matrix(Context& context, const CsrView<double>& host) {
 
   auto lengths = Buffer<Index>::from_host(context, host_lengths);
   const Buffer<Index> rows = sequence(context, host.rows);
-  const auto columns = Buffer<Index>::from_host(context, host.column_indices);
-  const auto values = Buffer<double>::from_host(context, host.values);
+  const auto columns = Buffer<Index>::from_caller(context, host.column_indices);
+  const auto values = Buffer<double>::from_caller(context, host.values);
   context.synchronize();
   check(
       HYPRE_IJMatrixSetValues(matrix, host.rows, lengths.data(), rows.data(), columns.data(), values.data()));

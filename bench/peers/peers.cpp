@@ -29,12 +29,6 @@ double true_residual(const LinearSystem<Scalar>& system, const std::vector<Scala
   return std::sqrt(r_squared / b_squared);
 }
 
-template <class Scalar>
-Auxiliary<Scalar> auxiliary_of(const LinearSystem<Scalar>& system) {
-  const auto view = [](const auto& part) { return part ? std::optional(part->view()) : std::nullopt; };
-  return {view(system.gradient), view(system.coordinates)};
-}
-
 /// Its solve time includes bringing x to the host, which the peers' do not.
 template <class Scalar>
 Contender<Scalar> vpgcr_contender(const LinearSystem<Scalar>& system, const Options& options,
@@ -44,7 +38,7 @@ Contender<Scalar> vpgcr_contender(const LinearSystem<Scalar>& system, const Opti
   return {"vpgcr", is_default ? "default" : fmt::format("--inner {}", to_string(options.inner_precision)),
           [solver, &system, &peak_bytes](double /*tolerance*/, std::span<Scalar> x) {
             const Report& report =
-                solver->compute(system.matrix.view(), auxiliary_of(system)).solve(system.rhs.values, x);
+                solver->compute(system.matrix.view(), system.auxiliary()).solve(system.rhs.values, x);
             peak_bytes = report.peak_bytes;
             return Attempt{report.iterations, report.setup_seconds, report.solve_seconds};
           }};
@@ -102,9 +96,8 @@ struct Kind {
 template <class Scalar>
 Kind classify(Context& context, const LinearSystem<Scalar>& system) {
   using W = Internal<Scalar>;
-  Notes notes;
-  const Problem<W> problem(context, upload(context, system.matrix.view(), auxiliary_of(system)),
-                           Storage::full, notes);
+  const Problem<W> problem(context, upload<Scalar>(context, system.matrix, system.auxiliary()),
+                           Storage::full);
   if (!problem.edges) return {problem.a.traits.hermitian, true};
   const GradientResponse<W> response(context, problem.a, problem.edges->gradient);
   // hypre breaks down if it solves for the gradients of a system that is mostly air, unless it is told so.

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "vpgcr/matrix.hpp"
+#include "vpgcr/solver.hpp"
 
 namespace vpgcr {
 
@@ -17,6 +17,10 @@ struct LinearSystem {
   DenseMatrix<Scalar> rhs;
   std::optional<CsrMatrix<double>> gradient{};
   std::optional<DenseMatrix<double>> coordinates{};
+
+  [[nodiscard]] Auxiliary<Scalar> auxiliary() const {
+    return {gradient, coordinates ? std::optional(coordinates->view()) : std::nullopt};
+  }
 };
 
 using AnyLinearSystem = std::variant<LinearSystem<double>, LinearSystem<std::complex<double>>>;

@@ -33,6 +33,8 @@ struct Options {
   bool graphs = true;
   /// The most bytes to hold on the device (on the host, for the CPU).
   std::optional<double> memory_limit{};
+  /// Starts each solve from the best combination of earlier solutions, which outlast `update`.
+  bool reuse = false;
 };
 
 struct OptionInfo {

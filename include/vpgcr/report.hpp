@@ -28,6 +28,13 @@ enum class Reason {
 std::string_view to_string(Status status);
 std::string_view to_string(Reason reason);
 
+struct ColumnReport {
+  Status status = Status::cancelled;
+  Reason reason = Reason::none;
+  double relative_residual = 0;
+  int iterations = 0;
+};
+
 /// With several right-hand sides, status and residual are the worst column's, and the counts are totals.
 struct Report {
   Status status = Status::cancelled;
@@ -56,6 +63,8 @@ struct Report {
   int threads = 0;
   /// For each entry of `history`, the seconds since the solve began.
   std::vector<double> history_seconds{};
+  /// Each right-hand side by itself. `history` holds their steps one column after another.
+  std::vector<ColumnReport> columns{};
 
   [[nodiscard]] bool converged() const { return status == Status::converged; }
 };

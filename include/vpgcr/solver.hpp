@@ -16,19 +16,20 @@ namespace vpgcr {
 template <class Scalar>
 struct Auxiliary {
   /// The discrete gradient of edge elements: a row for each row of A, a column for each node.
-  std::optional<CsrView<double>> gradient{};
+  std::optional<SparseView<double>> gradient{};
   /// A row for each node, a column for each of two or three axes.
   std::optional<DenseView<double>> coordinates{};
   /// Nodal vectors to edge unknowns, with column dimension * node + axis. Takes the place of coordinates.
-  std::optional<CsrView<double>> interpolation{};
+  std::optional<SparseView<double>> interpolation{};
   /// The preconditioner is built from this, and not from A.
-  std::optional<CsrView<Scalar>> preconditioner_matrix{};
+  std::optional<SparseView<Scalar>> preconditioner_matrix{};
 };
 
-/// Solves A x = b, for `double` or `std::complex<double>`. It copies what it needs of its arguments.
+/// Solves A x = b, for `double` or `std::complex<double>`. It copies what it needs of its arguments, each of
+/// which may be in the host's memory or, if the solver is on a GPU, in a GPU's.
 ///
 /// Misuse throws Error; not converging is a status in the report. After an error the solver can be used
-/// again. One thread uses a solver at a time, but for `cancel`.
+/// again. One thread uses a solver at a time, but for `cancel`. Solvers share nothing with each other.
 template <class Scalar>
 class Solver {
  public:
@@ -39,20 +40,57 @@ class Solver {
   ~Solver();
 
   /// Measures A, chooses a method and sets it up. If this throws, the solver is left without a matrix.
-  Solver& compute(const CsrView<Scalar>& a, const Auxiliary<Scalar>& auxiliary = {});
+  Solver& compute(const SparseView<Scalar>& a, const Auxiliary<Scalar>& auxiliary = {});
+  Solver& compute(const SparseView<Scalar>& a, const SparseView<double>& gradient,
+                  const DenseView<double>& coordinates) {
+    return compute(a, {.gradient = gradient, .coordinates = coordinates});
+  }
 
-  /// `b` is one right-hand side, or several one after another, and `x` has its size.
+  /// New values on the pattern that `compute` was given, which keeps the structure of the set-up. If they are
+  /// refused, the solver keeps the matrix that it had. The preconditioner matrix stays, unless it is passed.
+  Solver& update(const SparseView<Scalar>& a,
+                 const std::optional<SparseView<Scalar>>& preconditioner_matrix = std::nullopt);
+  /// The same from A's values alone, in the order of the last matrix that was passed.
+  Solver& update_values(std::span<const Scalar> values);
+
+  /// `b` is one right-hand side, or several one after another, and `x` has its size. `x` may be `b`.
   const Report& solve(std::span<const Scalar> b, std::span<Scalar> x);
   /// The same, starting from the values in `x`.
   const Report& solve_with_guess(std::span<const Scalar> b, std::span<Scalar> x);
 
-  /// Of the last `compute` or `solve`.
+  /// Of the last `compute`, `update` or `solve`.
   [[nodiscard]] const Report& report() const;
   [[nodiscard]] const Options& options() const;
+  /// Changes tolerance, absolute_tolerance, max_iterations or reuse. A change of any other option throws.
+  void set_options(const Options& options);
+
+  /// The cudaStream_t on which the caller fills its GPU arrays; at first, the default stream. A call reads
+  /// them after the work queued there, and its results are complete when it returns.
+  void set_stream(void* stream) noexcept;
 
   void set_callback(const Callback& callback);
   /// Ends the running solve, or else the next, with the best x so far. Safe in any thread or signal handler.
   void cancel() noexcept;
+  /// Takes back a `cancel` that no solve has met.
+  void withdraw_cancel() noexcept;
+
+  // Eigen's names. The first three need vpgcr/eigen.hpp.
+  template <class Rhs>
+  [[nodiscard]] auto solve(const Rhs& b) {
+    return Adapter<Rhs>::solve(*this, b);
+  }
+  template <class Rhs, class Guess>
+  [[nodiscard]] auto solveWithGuess(const Rhs& b, const Guess& guess) {
+    return Adapter<Rhs>::solve(*this, b, guess);
+  }
+  template <class Self = Solver>
+  [[nodiscard]] auto info() const {
+    return Adapter<Self>::info(*this);
+  }
+  [[nodiscard]] int iterations() const { return report().iterations; }
+  [[nodiscard]] double error() const { return report().relative_residual; }
+  Solver& setTolerance(double tolerance);
+  Solver& setMaxIterations(int max_iterations);
 
  private:
   class Implementation;

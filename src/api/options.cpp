@@ -1,6 +1,6 @@
 #include "api/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -98,6 +98,8 @@ constexpr std::array entries{
           &Options::memory_limit,
           1,
           1e300},
+    Entry{{"reuse", "", "true|false", "Starts each solve from the best combination of earlier solutions"},
+          &Options::reuse},
 };
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::invalid_option, message); }
@@ -215,6 +217,19 @@ void validate(const Options& options) {
   if (options.preconditioner == Preconditioner::lu && options.inner_precision != Precision::automatic &&
       options.inner_precision != Precision::fp64) {
     refuse(fmt::format("the preconditioner lu works in fp64, not in {}", name_of(options.inner_precision)));
+  }
+}
+
+void validate_change(const Options& before, const Options& after) {
+  validate(after);
+  constexpr std::array<std::string_view, 4> changeable{"tolerance", "absolute_tolerance", "max_iterations",
+                                                       "reuse"};
+  for (const Entry& entry : entries) {
+    const bool same = std::visit([&](auto member) { return before.*member == after.*member; }, entry.member);
+    if (same || std::find(changeable.begin(), changeable.end(), entry.info.name) != changeable.end())
+      continue;
+    refuse(fmt::format("the option {} is chosen when a solver is created; only {} can change later",
+                       entry.info.name, fmt::join(changeable, ", ")));
   }
 }
 

@@ -12,13 +12,18 @@ constexpr int default_restart = 200;
 
 template <class W>
 PreparedSystem<W>::PreparedSystem(Context& context, Upload<W> input, const Options& options)
-    : context_(context),
-      options_(options),
-      problem_(context, std::move(input), options.storage, notes_),
-      outer_(context, problem_.a.csr, options.restart.value_or(default_restart)),
-      ladder_(
-          context, problem_, options, [this] { outer_.release_directions(); }, notes_) {
-  if (outer_.has_penalty_rows()) {
+    : context_(context), options_(options), problem_(context, std::move(input), options.storage) {
+  refresh();
+}
+
+template <class W>
+void PreparedSystem<W>::refresh() {
+  notes_ = problem_.notes();
+  ladder_.reset();
+  outer_.emplace(context_, problem_.a.csr, options_.restart.value_or(default_restart));
+  ladder_.emplace(
+      context_, problem_, options_, [this] { outer_->release_directions(); }, notes_);
+  if (outer_->has_penalty_rows()) {
     notes_.emplace_back(
         "Some rows are penalty rows, with a diagonal far above their other entries. The tolerance must also "
         "hold with those scaled down.");
@@ -45,7 +50,7 @@ void PreparedSystem<W>::recheck_at_true_scale(const Buffer<W>& b, Buffer<W>& x, 
   if (overflowed) x.zero();
   Buffer<W> returned = x.clone();
   scale(returned, -exponent);
-  const double residual = outer_.residual_norm(b, returned);
+  const double residual = outer_->residual_norm(b, returned);
   result.relative_residual = residual / norm(context_, b.data(), b.count());
   if (result.status == Status::converged && result.relative_residual > limits.tolerance &&
       residual > limits.absolute_tolerance) {
@@ -63,10 +68,10 @@ OuterResult PreparedSystem<W>::solve(Buffer<W> b, double largest, Buffer<W>& x,
     b = gathered(context_, b.data(), order);
     x = gathered(context_, x.data(), order);
   }
-  const int exponent = outer_.exponent_to_remove(b, largest);
+  const int exponent = outer_->exponent_to_remove(b, largest);
   scale(b, -exponent);
   scale(x, -exponent);
-  if (largest > 0) ladder_.begin(b, solve_notes);
+  if (largest > 0) ladder_->begin(b, solve_notes);
   if (largest == 0 || (options_.project_source && norm(context_, b.data(), b.count()) == 0)) {
     x.zero();
     return {};
@@ -74,12 +79,12 @@ OuterResult PreparedSystem<W>::solve(Buffer<W> b, double largest, Buffer<W>& x,
 
   const OuterLimits limits{options_.tolerance, std::ldexp(options_.absolute_tolerance, -exponent),
                            options_.max_iterations};
-  const int restart = outer_.restart();
-  OuterResult result = outer_.solve(b, x, ladder_, limits, observer);
-  if (outer_.restart() < restart) {
+  const int restart = outer_->restart();
+  OuterResult result = outer_->solve(b, x, *ladder_, limits, observer);
+  if (outer_->restart() < restart) {
     notes_.push_back(
         fmt::format("Memory held only {0} directions, so the outer iteration restarts every {0} steps.",
-                    outer_.restart()));
+                    outer_->restart()));
   }
   recheck_at_true_scale(b, x, exponent, limits, result);
   if (result.reason == Reason::precision_limit) {

@@ -11,12 +11,17 @@ class PreparedSystem {
  public:
   PreparedSystem(Context& context, Upload<W> input, const Options& options);
 
+  /// Throws, with nothing changed, if the values are refused. `refresh` must follow.
+  void replace_values(Upload<W> input) { problem_.update(std::move(input)); }
+  /// Sets up for the present values. If it throws, this object is of no further use.
+  void refresh();
+
   /// `b` and `x` are in the caller's numbering, and finite. `largest` is b's largest magnitude.
   OuterResult solve(Buffer<W> b, double largest, Buffer<W>& x,
                     const typename OuterIteration<W>::Observer& observer, Notes& solve_notes);
 
   [[nodiscard]] const Csr<W>& matrix() const { return problem_.a.csr; }
-  [[nodiscard]] const Method& method() const { return ladder_.method(); }
+  [[nodiscard]] const Method& method() const { return ladder_->method(); }
   /// Those that hold for every right-hand side.
   [[nodiscard]] const Notes& notes() const { return notes_; }
 
@@ -29,8 +34,8 @@ class PreparedSystem {
   const Options& options_;
   Notes notes_;
   Problem<W> problem_;
-  OuterIteration<W> outer_;
-  Ladder<W> ladder_;
+  std::optional<OuterIteration<W>> outer_;
+  std::optional<Ladder<W>> ladder_;
 };
 
 }  // namespace vpgcr

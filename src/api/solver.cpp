@@ -24,31 +24,35 @@ class Solver<Scalar>::Implementation {
     report = blank_;
   }
 
-  void compute(const CsrView<Scalar>& a, const Auxiliary<Scalar>& auxiliary) {
+  void compute(const SparseView<Scalar>& a, const Auxiliary<Scalar>& auxiliary) {
     system_.reset();
     report = blank_;
-    context->reset_peak();
     expected_bytes_ = expected_bytes(a, auxiliary.gradient.has_value());
-    explaining_memory([&] {
-      Stopwatch watch;
-      Upload<W> input = upload(*context, a, auxiliary);
-      context->synchronize();
-      matrix_upload_seconds_ = watch.lap();
-      system_ = std::make_unique<PreparedSystem<W>>(*context, std::move(input), options);
-      context->synchronize();
-      setup_seconds_ = watch.lap();
+    set_up([&] { return upload(*context, a, auxiliary); },
+           [&](Upload<W> input) {
+             system_ = std::make_unique<PreparedSystem<W>>(*context, std::move(input), options);
+           });
+  }
+
+  void update(const std::function<Upload<W>()>& upload_input) {
+    require_matrix("update");
+    set_up(upload_input, [&](Upload<W> input) {
+      system_->replace_values(std::move(input));
+      std::unique_ptr<PreparedSystem<W>> unusable_meanwhile = std::move(system_);
+      report = blank_;
+      unusable_meanwhile->refresh();
+      system_ = std::move(unusable_meanwhile);
     });
-    report = describe_setup();
   }
 
   void solve(std::span<const Scalar> b, std::span<Scalar> x, bool has_guess) {
-    if (!system_)
-      throw Error(ErrorCode::invalid_option, "there is no matrix to solve with: call compute first");
+    require_matrix("solve with");
     const auto rows = static_cast<std::size_t>(system_->matrix().rows());
     if (b.empty() || b.size() % rows != 0 || x.size() != b.size()) {
       throw Error(ErrorCode::invalid_input,
                   fmt::format("A has {} rows, but b has {} entries and x has {}", rows, b.size(), x.size()));
     }
+    context->require_reachable(x.data());
     report = describe_setup();
     Report outcome = report;
     outcome.status = Status::converged;
@@ -74,14 +78,35 @@ class Solver<Scalar>::Implementation {
   Report report;
 
  private:
+  void require_matrix(std::string_view purpose) const {
+    if (!system_)
+      throw Error(ErrorCode::invalid_option,
+                  fmt::format("there is no matrix to {}: call compute first", purpose));
+  }
+
+  void set_up(const std::function<Upload<W>()>& upload_input, const std::function<void(Upload<W>)>& prepare) {
+    context->reset_peak();
+    explaining_memory([&] {
+      Stopwatch watch;
+      Upload<W> input = upload_input();
+      context->synchronize();
+      const double upload_seconds = watch.lap();
+      prepare(std::move(input));
+      context->synchronize();
+      matrix_upload_seconds_ = upload_seconds;
+      setup_seconds_ = watch.lap();
+    });
+    report = describe_setup();
+  }
+
   /// `column` is -1 if it is the only one.
   void solve_column(std::span<const Scalar> host_b, std::span<Scalar> host_x, bool has_guess, int column,
                     Report& outcome, Notes& solve_notes) {
     const auto rows = static_cast<Index>(host_b.size());
     const std::string of_column = column < 0 ? "" : fmt::format("column {} of ", column + 1);
     const Stopwatch upload_watch;
-    auto b = Buffer<W>::from_host(*context, host_b);
-    auto x = has_guess ? Buffer<W>::from_host(*context, std::span<const Scalar>(host_x))
+    auto b = Buffer<W>::from_caller(*context, host_b);
+    auto x = has_guess ? Buffer<W>::from_caller(*context, std::span<const Scalar>(host_x))
                        : Buffer<W>::zeros(*context, rows);
     context->synchronize();
     outcome.upload_seconds += upload_watch.seconds();
@@ -97,7 +122,7 @@ class Solver<Scalar>::Implementation {
     };
     Notes notes;
     const OuterResult result = system_->solve(std::move(b), largest, x, observer, notes);
-    context->download(host_x.data(), x.data(), x.bytes());
+    context->write_to_caller(host_x.data(), x.data(), x.bytes());
 
     for (const std::string& note : notes)
       solve_notes.push_back(column < 0 ? note : fmt::format("Column {}: {}", column + 1, note));
@@ -109,6 +134,8 @@ class Solver<Scalar>::Implementation {
     if (is_worst) outcome.relative_residual = result.relative_residual;
     outcome.iterations += static_cast<int>(result.history.size());
     outcome.inner_iterations += result.inner_iterations;
+    outcome.columns.push_back(
+        {result.status, result.reason, result.relative_residual, static_cast<int>(result.history.size())});
     outcome.history.insert(outcome.history.end(), result.history.begin(), result.history.end());
   }
 
@@ -133,11 +160,11 @@ class Solver<Scalar>::Implementation {
   }
 
   /// A little above the peaks of the gallery systems, with room for a short basis.
-  [[nodiscard]] std::size_t expected_bytes(const CsrView<Scalar>& a, bool has_gradient) const {
+  [[nodiscard]] std::size_t expected_bytes(const SparseView<Scalar>& a, bool has_gradient) const {
     const std::size_t entries = a.values.size() * (options.storage == Storage::full ? 1 : 2);
     constexpr std::size_t coarsest_levels = 20'000'000;
     return entries * (sizeof(W) + sizeof(Index)) * (has_gradient ? 7 : 5) +
-           a.row_offsets.size() * 32 * sizeof(W) + coarsest_levels;
+           a.offsets.size() * 32 * sizeof(W) + coarsest_levels;
   }
 
   /// An allocation knows only that it failed. The caller wants to know what would be enough.
@@ -177,8 +204,26 @@ template <class Scalar>
 Solver<Scalar>::~Solver() = default;
 
 template <class Scalar>
-Solver<Scalar>& Solver<Scalar>::compute(const CsrView<Scalar>& a, const Auxiliary<Scalar>& auxiliary) {
+Solver<Scalar>& Solver<Scalar>::compute(const SparseView<Scalar>& a, const Auxiliary<Scalar>& auxiliary) {
   implementation_->compute(a, auxiliary);
+  return *this;
+}
+
+template <class Scalar>
+Solver<Scalar>& Solver<Scalar>::update(const SparseView<Scalar>& a,
+                                       const std::optional<SparseView<Scalar>>& preconditioner_matrix) {
+  implementation_->update([&] {
+    return upload<Scalar>(*implementation_->context, a, {.preconditioner_matrix = preconditioner_matrix});
+  });
+  return *this;
+}
+
+template <class Scalar>
+Solver<Scalar>& Solver<Scalar>::update_values(std::span<const Scalar> values) {
+  using W = Internal<Scalar>;
+  implementation_->update([&] {
+    return Upload<W>{{{nullptr, Buffer<W>::from_caller(*implementation_->context, values)}}};
+  });
   return *this;
 }
 
@@ -205,6 +250,33 @@ const Options& Solver<Scalar>::options() const {
 }
 
 template <class Scalar>
+void Solver<Scalar>::set_options(const Options& options) {
+  validate_change(implementation_->options, options);
+  implementation_->options = options;
+}
+
+template <class Scalar>
+Solver<Scalar>& Solver<Scalar>::setTolerance(double tolerance) {
+  Options changed = options();
+  changed.tolerance = tolerance;
+  set_options(changed);
+  return *this;
+}
+
+template <class Scalar>
+Solver<Scalar>& Solver<Scalar>::setMaxIterations(int max_iterations) {
+  Options changed = options();
+  changed.max_iterations = max_iterations;
+  set_options(changed);
+  return *this;
+}
+
+template <class Scalar>
+void Solver<Scalar>::set_stream(void* stream) noexcept {
+  implementation_->context->caller_stream = stream;
+}
+
+template <class Scalar>
 void Solver<Scalar>::set_callback(const Callback& callback) {
   implementation_->callback = callback;
 }
@@ -212,6 +284,11 @@ void Solver<Scalar>::set_callback(const Callback& callback) {
 template <class Scalar>
 void Solver<Scalar>::cancel() noexcept {
   implementation_->context->cancelled = true;
+}
+
+template <class Scalar>
+void Solver<Scalar>::withdraw_cancel() noexcept {
+  implementation_->context->cancelled = false;
 }
 
 template class Solver<double>;

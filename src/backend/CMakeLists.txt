@@ -1,4 +1,5 @@
-target_sources(vpgcr_core PRIVATE context.cpp cpu/cpu_context.cpp cpu/host_pool.cpp cpu/primitives.cpp)
+target_sources(vpgcr_core PRIVATE context.cpp cpu/cpu_context.cpp cpu/host_pool.cpp cpu/primitives.cpp
+  cuda/pointers.cpp)
 
 function(add_cpu_product instruction_set)
   add_library(vpgcr_${instruction_set} OBJECT cpu/sliced_product.cpp)

@@ -31,17 +31,19 @@ class Buffer {
     return buffer;
   }
 
-  /// `Host` may be another type of the same layout, such as std::complex.
-  template <class Host>
-  static Buffer from_host(Context& context, std::span<const Host> host) {
-    static_assert(sizeof(Host) == sizeof(T));
-    Buffer buffer(context, host.size());
-    if (!host.empty()) context.upload(buffer.data_, host.data(), buffer.bytes());
+  /// `Given` may be another type of the same layout, such as std::complex.
+  template <class Given>
+  static Buffer from_caller(Context& context, std::span<const Given> array) {
+    static_assert(sizeof(Given) == sizeof(T));
+    Buffer buffer(context, array.size());
+    if (!array.empty()) context.read_from_caller(buffer.data_, array.data(), buffer.bytes());
     return buffer;
   }
 
   static Buffer from_host(Context& context, const std::vector<T>& host) {
-    return from_host(context, std::span<const T>(host));
+    Buffer buffer(context, host.size());
+    if (!host.empty()) context.upload(buffer.data_, host.data(), buffer.bytes());
+    return buffer;
   }
 
   [[nodiscard]] Buffer clone() const {

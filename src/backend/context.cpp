@@ -6,6 +6,7 @@
 
 #include "backend/cpu/cpu_context.hpp"
 #include "backend/cuda/devices.hpp"
+#include "backend/cuda/pointers.hpp"
 #include "core/host_memory.hpp"
 #include "vpgcr/error.hpp"
 
@@ -30,6 +31,28 @@ void Context::release(void* memory, std::size_t bytes) noexcept {
   if (!memory) return;
   return_memory(memory);
   held_ -= bytes;
+}
+
+void Context::require_reachable(const void* array) const {
+  if (!array) throw Error(ErrorCode::invalid_input, "an array is a null pointer, though its size is not 0");
+  if (!on_gpu() && cuda::place_of(array).kind == cuda::Place::card) {
+    throw Error(ErrorCode::invalid_input,
+                "an array is in a GPU's memory, but the solver is on the CPU; choose the device cuda");
+  }
+}
+
+void Context::read_from_caller(void* to, const void* array, std::size_t bytes) {
+  require_reachable(array);
+  const cuda::Place place = cuda::place_of(array);
+  if (place.kind == cuda::Place::host) return upload(to, array, bytes);
+  exchange(to, array, bytes, place.ordinal);
+}
+
+void Context::write_to_caller(void* array, const void* from, std::size_t bytes) {
+  require_reachable(array);
+  const cuda::Place place = cuda::place_of(array);
+  if (place.kind == cuda::Place::host) return download(array, from, bytes);
+  exchange(array, from, bytes, place.ordinal);
 }
 
 namespace {

@@ -50,6 +50,11 @@ class Context {
                         const std::function<void()>& meanwhile) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(void* memory, std::size_t bytes) = 0;
+  /// As `upload` and `download`, for an array of the caller's, which may be on a GPU.
+  void read_from_caller(void* to, const void* array, std::size_t bytes);
+  void write_to_caller(void* array, const void* from, std::size_t bytes);
+  /// Throws if this back end cannot get at the caller's array.
+  void require_reachable(const void* array) const;
   virtual void synchronize() = 0;
 
   /// Replaces each of `count` values by the sum of those before it.
@@ -73,11 +78,20 @@ class Context {
   /// thus be queued ahead and still end on the very step that meets its tolerance.
   const int* gate = nullptr;
 
+  /// The cudaStream_t on which the caller works on its arrays.
+  void* caller_stream = nullptr;
+
   /// Set from any thread, or a signal handler, to end the loops early.
   std::atomic<bool> cancelled = false;
 
  protected:
   explicit Context(int threads) : threads_(threads) {}
+
+  /// A copy to or from the caller's memory on card `ordinal`, after the work in `caller_stream`. Waits for
+  /// it.
+  virtual void exchange(void* to, const void* from, std::size_t bytes, int /*ordinal*/) {
+    copy(to, from, bytes);
+  }
 
   /// Null if there is no room.
   virtual void* take_memory(std::size_t bytes) = 0;

@@ -28,6 +28,10 @@ Buffer<T> gathered(Context& context, const T* in, const Buffer<Index>& sources) 
   return out;
 }
 
+inline bool are_equal(Context& context, const Buffer<Index>& a, const Buffer<Index>& b) {
+  return a.size() == b.size() && measure(context, a.count(), FindDifference{a.data(), b.data()})[0] == 0;
+}
+
 template <class T>
 double norm(Context& context, const T* x, Index count) {
   return std::sqrt(measure(context, count, SquaredNorm<T>{x})[0]);

@@ -36,8 +36,10 @@ struct LoadedSystem : LinearSystem<Scalar> {
   std::vector<std::string> notes{};
 
   [[nodiscard]] Auxiliary<Scalar> auxiliary() const {
-    const auto view = [](const auto& part) { return part ? std::optional(part->view()) : std::nullopt; };
-    return {view(this->gradient), view(this->coordinates), view(interpolation), view(preconditioner_matrix)};
+    Auxiliary<Scalar> all = LinearSystem<Scalar>::auxiliary();
+    all.interpolation = interpolation;
+    all.preconditioner_matrix = preconditioner_matrix;
+    return all;
   }
 };
 

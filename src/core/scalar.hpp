@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "vpgcr/matrix.hpp"
+#include "vpgcr/index.hpp"
 
 #ifdef __CUDACC__
 #define VPGCR_HD __host__ __device__ __forceinline__

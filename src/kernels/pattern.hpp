@@ -95,21 +95,6 @@ struct SortShortRows {
   }
 };
 
-/// Flags the first of each run of equal columns, and adds the rest of the run to it.
-template <class V>
-struct SumRepeats {
-  PatternRef a;
-  V* values;
-  std::uint8_t* keep;
-  VPGCR_HD void operator()(Index row) const {
-    for (Index e = a.begin(row), first = e; e < a.end(row); ++e) {
-      if (a.indices[e] != a.indices[first]) first = e;
-      keep[e] = e == first;
-      if (e != first) values[first] += values[e];
-    }
-  }
-};
-
 template <class V>
 struct FlagNonZeros {
   const V* values;
@@ -166,19 +151,6 @@ struct ProductEntry {
       if (f >= 0) sum += a.values[e] * b.values[f];
     }
     values[entry] = sum;
-  }
-};
-
-/// The first entry whose column is out of range, and whether any row is unsorted or has repeats.
-struct CheckColumns {
-  PatternRef a;
-  VPGCR_HD Maxima<2> operator()(Index row) const {
-    Maxima<2> faults{};
-    for (Index e = a.end(row) - 1; e >= a.begin(row); --e) {
-      if (a.indices[e] < 0 || a.indices[e] >= a.columns) faults.terms[0] = flag_index(true, e);
-      if (e > a.begin(row) && a.indices[e] <= a.indices[e - 1]) faults.terms[1] = 1;
-    }
-    return faults;
   }
 };
 

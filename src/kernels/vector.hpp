@@ -39,6 +39,12 @@ struct Scatter {
   VPGCR_HD void operator()(Index i) const { out[targets[i]] = in[i]; }
 };
 
+struct FindDifference {
+  const Index* a;
+  const Index* b;
+  VPGCR_HD Maxima<1> operator()(Index i) const { return {flag_index(a[i] != b[i], i)}; }
+};
+
 /// out = factor * weights .* x + y. `weights` and `y` may be null.
 template <class T>
 struct ScaleAdd {

@@ -40,7 +40,7 @@ class GcrTheorem : public OnDevice {
     SCOPED_TRACE(method.describe());
     const Index rows = naive.size();
     Notes notes;
-    const Problem<W> problem(context(), {naive.upload(context())}, Storage::full, notes);
+    const Problem<W> problem(context(), {{naive.upload(context())}}, Storage::full);
     Measured<W> inner(context(), naive, make_inner_solve(context(), problem, method, {}, notes));
     SlicedMatrix<W> a(context(), problem.a.csr, {});
     Gcr<W> gcr(context(), a, rows, 20);

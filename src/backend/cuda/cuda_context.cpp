@@ -150,6 +150,17 @@ void CudaContext::copy(void* to, const void* from, std::size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_));
 }
 
+// The host waits, since a solve does so at each step anyway. An event would have to be of the caller's card.
+void CudaContext::exchange(void* to, const void* from, std::size_t bytes, int ordinal) {
+  {
+    const DeviceScope callers(ordinal);
+    check(cudaStreamSynchronize(static_cast<cudaStream_t>(caller_stream)));
+  }
+  const DeviceScope scope(ordinal_);
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
+  synchronize();
+}
+
 void CudaContext::zero(void* memory, std::size_t bytes) {
   const DeviceScope scope(ordinal_);
   check(cudaMemsetAsync(memory, 0, bytes, stream_));

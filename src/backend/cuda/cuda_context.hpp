@@ -70,6 +70,7 @@ class CudaContext final : public Context {
  private:
   void open();
   void close() noexcept;
+  void exchange(void* to, const void* from, std::size_t bytes, int ordinal) override;
   void* take_memory(std::size_t bytes) override;
   void return_memory(void* memory) noexcept override;
   [[nodiscard]] std::size_t free_bytes() const override;

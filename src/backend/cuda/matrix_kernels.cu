@@ -3,6 +3,7 @@
 #include "backend/cuda/traversal.cuh"
 #include "kernels/analysis.hpp"
 #include "kernels/graph.hpp"
+#include "kernels/import.hpp"
 #include "kernels/pattern.hpp"
 #include "kernels/slicing.hpp"
 #include "kernels/vector.hpp"
@@ -18,8 +19,11 @@ VPGCR_KERNEL(ExtractRows)
 VPGCR_KERNEL(Fill<Index>)
 VPGCR_KERNEL(Fill<std::uint32_t>)
 VPGCR_KERNEL(FillSequence)
+VPGCR_KERNEL(FindDifference)
+VPGCR_KERNEL(FindFallingOffset)
 VPGCR_KERNEL(FindTriangles)
 VPGCR_KERNEL(FirstColumn)
+VPGCR_KERNEL(FlagFirstOfRepeats)
 VPGCR_KERNEL(FlagLabelled)
 VPGCR_KERNEL(FlagLongRows)
 VPGCR_KERNEL(FlagOwnLabel)
@@ -28,8 +32,11 @@ VPGCR_KERNEL(FlagZeros)
 VPGCR_KERNEL(Gather<Index>)
 VPGCR_KERNEL(GrowCells)
 VPGCR_KERNEL(InvertOrder)
+VPGCR_KERNEL(JoinRows<Index>)
 VPGCR_KERNEL(ListFlagged)
 VPGCR_KERNEL(LongestRow)
+VPGCR_KERNEL(NarrowIndices<Index>)
+VPGCR_KERNEL(NarrowIndices<std::int64_t>)
 VPGCR_KERNEL(OrderWindow)
 VPGCR_KERNEL(PackColumns)
 VPGCR_KERNEL(Relabel)
