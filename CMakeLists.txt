@@ -1,8 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
-project(vpgcr VERSION 0.1.0 LANGUAGES CXX)
+project(vpgcr VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Mixed-precision solver of large sparse linear systems, for the GPU and the CPU")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # The build type is the other project's to set, but a solver without optimisation is of no use to it.
+  add_compile_options(-O3)
+  add_compile_definitions(NDEBUG)
 endif()
 
 option(VPGCR_BUILD_CLI "Build the vpgcr program" ${PROJECT_IS_TOP_LEVEL})
@@ -29,6 +34,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 if(VPGCR_BUILD_TESTS)
   enable_testing()
+  enable_language(C)
 endif()
 
 include(GNUInstallDirs)
@@ -53,6 +59,7 @@ add_subdirectory(preconditioners)
 add_subdirectory(src/api)
 
 include(cmake/library.cmake)
+include(cmake/fortran.cmake)
 
 if(VPGCR_BUILD_CLI)
   add_subdirectory(bench)
@@ -63,8 +70,16 @@ endif()
 if(VPGCR_BUILD_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/src/python/CMakeLists.txt)
   add_subdirectory(src/python)
 endif()
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME petsc)
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/petsc/CMakeLists.txt)
   add_subdirectory(src/petsc)
+endif()
+
+if(VPGCR_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/debian.cmake)
+  endif()
 endif()
 
 if(VPGCR_BUILD_TESTS)

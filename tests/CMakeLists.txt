@@ -15,6 +15,7 @@ add_subdirectory(io)
 add_subdirectory(gallery)
 add_subdirectory(api)
 add_subdirectory(bench)
+add_subdirectory(interfaces)
 
 vpgcr_add_test(internal_test
   SOURCES backend/backend_test.cpp matrices/sparse_test.cpp preconditioners/preconditioner_test.cpp
@@ -24,3 +25,7 @@ vpgcr_add_test(internal_test
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/petsc/CMakeLists.txt)
   add_subdirectory(petsc)
 endif()
+
+# Gives clang-tidy the flags of a program that the packaging tests build.
+add_library(packaging_user OBJECT EXCLUDE_FROM_ALL packaging/spans.cpp)
+target_link_libraries(packaging_user PRIVATE vpgcr::vpgcr vpgcr_settings)

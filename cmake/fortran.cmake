@@ -1,0 +1,23 @@
+# Builds the Fortran module if there is a compiler, or, inside another project, if that one uses Fortran.
+set(VPGCR_FORTRAN AUTO CACHE STRING "Build the Fortran module: AUTO, ON or OFF")
+if(NOT VPGCR_FORTRAN OR SKBUILD)
+  return()
+endif()
+
+if(VPGCR_FORTRAN STREQUAL "AUTO" AND NOT CMAKE_Fortran_COMPILER_LOADED)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+  endif()
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(NOT CMAKE_Fortran_COMPILER)
+    message(STATUS "vpgcr: no Fortran compiler was found, so the Fortran module is not compiled")
+    return()
+  endif()
+endif()
+
+enable_language(Fortran)
+include(cmake/fortran_module.cmake)
+vpgcr_add_fortran_module(${PROJECT_SOURCE_DIR}/src/fortran/vpgcr.f90)
+set_target_properties(vpgcr_fortran PROPERTIES EXCLUDE_FROM_ALL OFF)
+target_link_libraries(vpgcr_fortran PRIVATE vpgcr_checks)

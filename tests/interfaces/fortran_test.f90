@@ -1,0 +1,275 @@
+! Tests the module vpgcr. With an argument, it makes an error without `stat`, which must stop it.
+module fortran_checks
+  use, intrinsic :: iso_c_binding, only: c_null_ptr
+  use, intrinsic :: iso_fortran_env, only: int64, real64
+  use vpgcr
+  implicit none
+
+  !  4 -1  0     1      2
+  ! -2  4 -1  *  2  =   3
+  !  0 -2  4     3      8
+  integer, target :: offsets(4) = [1, 3, 6, 8], indices(7) = [1, 2, 1, 2, 3, 2, 3]
+  real(real64), target :: values(7) = [4, -1, -2, 4, -1, -2, 4]
+  real(real64), parameter :: b(3) = [2, 3, 8], exact(3) = [1, 2, 3]
+  complex(real64), parameter :: i = (0, 1)
+
+  type(vpgcr_solver) :: solver
+  type(vpgcr_report) :: report
+  type(vpgcr_progress) :: last_progress
+  integer :: failures = 0, stat
+  character(400) :: message
+
+contains
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    print '(2a)', "Failed: ", what
+    failures = failures + 1
+  end subroutine
+
+  subroutine expect_error(words, code)
+    character(*), intent(in) :: words
+    integer, intent(in), optional :: code
+    integer :: expected
+    expected = vpgcr_error_invalid_input
+    if (present(code)) expected = code
+    call expect(stat == expected .and. index(message, words) > 0, "'"//words//"' in '"//trim(message)//"'")
+    message = ""
+  end subroutine
+
+  subroutine expect_solution(a, what)
+    type(vpgcr_sparse), intent(in) :: a
+    character(*), intent(in) :: what
+    real(real64) :: x(3)
+    call vpgcr_compute(solver, a)
+    call vpgcr_solve(solver, b, x)
+    call expect(vpgcr_converged(solver) .and. norm2(x - exact) < 1d-6, what)
+  end subroutine
+
+  subroutine expect_complex_solution(a, what)
+    type(vpgcr_sparse), intent(in) :: a
+    character(*), intent(in) :: what
+    complex(real64) :: x(3)
+    call vpgcr_compute(solver, a)
+    call vpgcr_solve(solver, cmplx(b, kind=real64), x)
+    call expect(vpgcr_converged(solver) .and. maxval(abs(i*x - exact)) < 1d-6, what)
+  end subroutine
+
+  subroutine test_kinds_of_matrix()
+    integer(int64), target :: long_offsets(4), long_indices(7)
+    integer, allocatable, target :: from_zero(:)
+    real(real64), target :: by_columns(7) = [4, -2, -1, 4, -2, -1, 4]
+    complex(real64), target :: imaginary(7)
+    complex(real64) :: z(3, 1)
+    long_offsets = offsets
+    long_indices = indices
+    allocate (from_zero, source=[offsets, indices] - 1)
+    imaginary = i*values
+
+    call vpgcr_create(solver)
+    call expect_solution(vpgcr_view(offsets, indices, values), "32 bits")
+    call expect_solution(vpgcr_view(long_offsets, indices, values), "64-bit offsets")
+    call expect_solution(vpgcr_view(long_offsets, long_indices, values), "64 bits")
+    call expect_solution(vpgcr_view(from_zero(:4), from_zero(5:), values, base=0), "from 0")
+    call expect_solution(vpgcr_view(offsets, indices, by_columns, compressed=vpgcr_compressed_columns), "columns")
+    call vpgcr_destroy(solver)
+
+    call vpgcr_create_complex(solver)
+    call expect_complex_solution(vpgcr_view(offsets, indices, imaginary), "complex, 32 bits")
+    call expect_complex_solution(vpgcr_view(long_offsets, indices, imaginary), "complex, 64-bit offsets")
+    call expect_complex_solution(vpgcr_view(long_offsets, long_indices, imaginary), "complex, 64 bits")
+    call vpgcr_update_values(solver, -imaginary)
+    z(:, 1) = i*exact
+    call vpgcr_solve(solver, reshape(cmplx(b, kind=real64), [3, 1]), z, with_guess=.true.)
+    call vpgcr_get_report(solver, report)
+    call expect(vpgcr_converged(solver) .and. report%iterations == 0, "a complex update and guess")
+    call vpgcr_destroy(solver)
+  end subroutine
+
+  subroutine test_repeated_solves()
+    real(real64), target :: doubled(7)
+    real(real64) :: x(3, 2), rows(2, 3)
+    call vpgcr_create(solver, "device=cpu threads=2 inner_precision=fp32 inner_solver=gmres")
+    call vpgcr_set_stream(solver, c_null_ptr)
+    call vpgcr_compute(solver, vpgcr_view(offsets, indices, values))
+    doubled = 2*values
+    call vpgcr_update(solver, vpgcr_view(offsets, indices, doubled))
+    call vpgcr_solve(solver, reshape([2*b, -4*b], [3, 2]), x)
+    call expect(norm2(x(:, 1) - exact) + norm2(x(:, 2) + 2*exact) < 1d-6, "an update and two columns")
+
+    call vpgcr_get_report(solver, report)
+    call expect(report%status == vpgcr_status_converged .and. report%reason == vpgcr_reason_none, "the status")
+    call expect(report%relative_residual < 1d-8 .and. report%inner_iterations > 0, "the residual")
+    call expect(size(report%history) == report%iterations .and. all(report%history_seconds > 0), "the history")
+    call expect(all([report%rows, report%entries, report%threads] == [3, 7, 2]), "the sizes")
+    call expect(report%device//report%inner_precision//report%inner_solver == "cpufp32gmres", "the method")
+    call expect(len(report%device_name) > 0 .and. len(report%preconditioner) > 0, "the names")
+    call expect(min(report%setup_seconds, report%solve_seconds) > 0 .and. report%peak_bytes > 0, "the costs")
+    call expect(index(report%notes(size(report%notes))%text, ".") > 0, "the notes")
+    call expect(size(report%columns) == 2 .and. sum(report%columns%iterations) == report%iterations, "the columns")
+
+    call vpgcr_update_values(solver, values)
+    rows = 7
+    rows(1, :) = exact
+    call vpgcr_solve(solver, b, rows(1, :), with_guess=.true.)
+    call vpgcr_get_report(solver, report)
+    call expect(report%iterations == 0 .and. size(report%history) == 0, "a guess")
+    call vpgcr_solve(solver, -b, rows(2, :))
+    call expect(norm2(rows(1, :) - exact) + norm2(rows(2, :) + exact) < 1d-6, "an x with a stride")
+    call vpgcr_destroy(solver)
+  end subroutine
+
+  ! One triangle of edge elements: A is curl-curl plus the identity.
+  subroutine test_edges()
+    integer, target :: starts(4) = [1, 4, 7, 10], edges(9) = [1, 2, 3, 1, 2, 3, 1, 2, 3]
+    integer, target :: ends(4) = [1, 3, 5, 7], nodes(6) = [1, 2, 2, 3, 3, 1], axes(6) = [1, 3, 3, 6, 2, 6]
+    real(real64), target :: entries(9) = [2, 1, 1, 1, 2, 1, 1, 1, 2], signs(6) = [-1, 1, -1, 1, -1, 1]
+    real(real64), parameter :: xy(3, 2) = reshape([0, 1, 0, 0, 0, 1], [3, 2])
+    type(vpgcr_sparse) :: a, g
+    real(real64) :: x(3)
+    a = vpgcr_view(starts, edges, entries)
+    g = vpgcr_view(ends, nodes, signs, columns=3)
+    call vpgcr_create(solver, "preconditioner=ams")
+    call vpgcr_compute(solver, a, gradient=g, coordinates=xy, preconditioner_matrix=a)
+    call vpgcr_update(solver, a, preconditioner_matrix=a)
+    call vpgcr_solve(solver, exact + 6, x)
+    call expect(norm2(x - exact) < 1d-6, "the gradient and coordinates")
+    call vpgcr_compute(solver, a, gradient=g, interpolation=vpgcr_view(ends, axes, signs, columns=6))
+    call vpgcr_solve(solver, exact + 6, x)
+    call expect(norm2(x - exact) < 1d-6, "the interpolation")
+
+    call vpgcr_compute(solver, a, gradient=g, coordinates=transpose(xy), stat=stat, errmsg=message)
+    call expect_error("the coordinates are 2 x 3")
+    call vpgcr_compute(solver, a, gradient=vpgcr_view(ends, nodes(:5), signs), stat=stat, errmsg=message)
+    call expect_error("the gradient has 5 indices, but 6 values")
+    call vpgcr_destroy(solver)
+  end subroutine
+
+  subroutine test_options()
+    character(:), allocatable :: value
+    call vpgcr_create(solver, "speed=high", stat, message)
+    call expect_error("no option 'speed'", vpgcr_error_invalid_option)
+    call vpgcr_create(solver, "device=cuda:99", stat)
+    call expect(stat == vpgcr_error_no_device, "a missing device")
+    call vpgcr_create(solver, stat=stat)
+    call expect(stat == vpgcr_ok, "stat after success")
+    call vpgcr_set_option(solver, "tolerance  ", 1d-3)
+    call vpgcr_get_option(solver, "tolerance", value)
+    call expect(value == "0.001", "a double option")
+    call vpgcr_set_option(solver, "tolerance", 0.5)
+    call vpgcr_get_option(solver, "tolerance", value)
+    call expect(value == "0.5", "a single option")
+    call vpgcr_set_option(solver, "max_iterations", 12)
+    call vpgcr_get_option(solver, "max_iterations", value)
+    call expect(value == "12", "an integer option")
+    call vpgcr_set_option(solver, "reuse", .true.)
+    call vpgcr_get_option(solver, "reuse", value)
+    call expect(value == "true", "a logical option")
+    call vpgcr_get_option(solver, "speed", value, stat, message)
+    call expect_error("no option 'speed'", vpgcr_error_invalid_option)
+    call vpgcr_destroy(solver)
+    call expect(vpgcr_status_name(vpgcr_status_breakdown) == "breakdown", "a status's name")
+    call expect(vpgcr_reason_name(vpgcr_reason_inner_precision) == "inner_precision", "a reason's name")
+    call expect(index(vpgcr_version(), ".") > 0, "the version")
+  end subroutine
+
+  subroutine stop_at_two(progress, cancel)
+    type(vpgcr_progress), intent(in) :: progress
+    logical, intent(inout) :: cancel
+    last_progress = progress
+    cancel = progress%iterations == 2
+  end subroutine
+
+  subroutine test_cancelling()
+    real(real64) :: x(3)
+    call vpgcr_create(solver, "inner_solver=none preconditioner=none")
+    call vpgcr_compute(solver, vpgcr_view(offsets, indices, values))
+    call vpgcr_set_callback(solver, stop_at_two)
+    call vpgcr_solve(solver, b, x)
+    call vpgcr_get_report(solver, report)
+    call expect(report%status == vpgcr_status_cancelled .and. report%iterations == 2, "a callback that cancels")
+    call expect(last_progress%column == 1 .and. last_progress%relative_residual < 1, "the progress")
+    call vpgcr_set_callback(solver)
+    call vpgcr_cancel(solver)
+    call vpgcr_solve(solver, b, x)
+    call vpgcr_get_report(solver, report)
+    call expect(report%reason == vpgcr_reason_interrupted, "a cancel")
+    call vpgcr_cancel(solver)
+    call vpgcr_withdraw_cancel(solver)
+    call vpgcr_solve(solver, b, x)
+    call expect(vpgcr_converged(solver), "a cancel that is withdrawn")
+    call vpgcr_destroy(solver)
+  end subroutine
+
+  subroutine test_refusals()
+    type(vpgcr_sparse) :: a, unmade
+    integer, target :: beyond(7) = [1, 2, 1, 2, 9, 2, 3]
+    integer, pointer :: absent(:) => null()
+    real(real64), target :: spaced(14) = 1
+    real(real64) :: x(3), wide(3, 2)
+    complex(real64) :: z(3)
+    a = vpgcr_view(offsets, indices, values)
+    call vpgcr_compute(solver, a, stat=stat, errmsg=message)
+    call expect_error("there is no solver")
+    call vpgcr_get_report(solver, report, stat, message)
+    call expect_error("there is no solver")
+    call vpgcr_set_callback(solver, stop_at_two, stat, message)
+    call expect_error("there is no solver")
+    call vpgcr_create(solver)
+    call vpgcr_create(solver, stat=stat, errmsg=message)
+    call expect_error("exists already", vpgcr_error_invalid_option)
+
+    call vpgcr_compute(solver, unmade, stat=stat, errmsg=message)
+    call expect_error("A was not made by vpgcr_view")
+    call vpgcr_compute(solver, vpgcr_view(absent, indices, values), stat=stat, errmsg=message)
+    call expect_error("from allocated arrays")
+    call vpgcr_compute(solver, vpgcr_view(offsets, indices, values, rows=4), stat=stat, errmsg=message)
+    call expect_error("A is 4 x 3, and so needs 5 offsets, not 4")
+    call vpgcr_compute(solver, vpgcr_view(offsets(:0), indices, values), stat=stat, errmsg=message)
+    call expect_error("negative")
+    call vpgcr_compute(solver, vpgcr_view(offsets, indices, spaced(::2)), stat=stat, errmsg=message)
+    call expect_error("not contiguous")
+    call vpgcr_compute(solver, vpgcr_view(offsets, indices(:6), values(:6)), stat=stat, errmsg=message)
+    call expect_error("offsets")
+    call vpgcr_compute(solver, vpgcr_view(offsets, indices, values, base=0), stat=stat, errmsg=message)
+    call expect_error("offsets")
+    call vpgcr_compute(solver, vpgcr_view(offsets, beyond, values), stat=stat, errmsg=message)
+    call expect_error("column 9")
+    call vpgcr_solve(solver, b, x, stat=stat, errmsg=message)
+    call expect_error("no matrix", vpgcr_error_invalid_option)
+
+    call expect_solution(a, "a solve after errors")
+    call vpgcr_solve(solver, b, x(:2), stat=stat, errmsg=message)
+    call expect_error("b is 3 x 1, but x is 2 x 1")
+    call expect(.not. vpgcr_converged(solver), "no convergence after an error")
+    call vpgcr_solve(solver, spaced(:6), spaced(7:12), stat=stat, errmsg=message)
+    call expect_error("A has 3 rows, but b is 6 x 1")
+    call vpgcr_solve(solver, reshape(b, [3, 1]), wide, stat=stat, errmsg=message)
+    call expect_error("but x is 3 x 2")
+    call vpgcr_solve(solver, i*b, z, stat=stat, errmsg=message)
+    call expect_error("b is complex, but the solver is real")
+    call vpgcr_update_values(solver, values(:6), stat, message)
+    call expect_error("6")
+    call vpgcr_update(solver, a, unmade, stat, message)
+    call expect_error("the preconditioner matrix was not made")
+    call vpgcr_destroy(solver)
+    call vpgcr_destroy(solver)
+  end subroutine
+
+end module
+
+program fortran_test
+  use fortran_checks
+  implicit none
+  if (command_argument_count() > 0) call vpgcr_create(solver, "speed=high")
+  call test_kinds_of_matrix()
+  call test_repeated_solves()
+  call test_edges()
+  call test_options()
+  call test_cancelling()
+  call test_refusals()
+  if (failures > 0) error stop 1
+  print '(a)', "All checks passed."
+end program
