@@ -3,6 +3,7 @@
 function(vpgcr_add_fortran_module source)
   add_library(vpgcr_fortran STATIC EXCLUDE_FROM_ALL ${source})
   set(modules ${CMAKE_CURRENT_BINARY_DIR}/vpgcr_fortran_modules)
+  file(MAKE_DIRECTORY ${modules})
   set_target_properties(vpgcr_fortran PROPERTIES
     Fortran_FORMAT FREE Fortran_MODULE_DIRECTORY ${modules} POSITION_INDEPENDENT_CODE ON)
   target_include_directories(vpgcr_fortran INTERFACE ${modules})
