@@ -3,7 +3,8 @@ add_library(vpgcr SHARED src/c/c_interface.cpp)
 add_library(vpgcr::vpgcr ALIAS vpgcr)
 # The C interface never breaks, so the SOVERSION stays. exports.map.in gives C++ a version of its own.
 set_target_properties(vpgcr PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_compile_features(vpgcr PUBLIC cxx_std_20)
+# CMake refuses a C++ feature in a folder that has only C or Fortran.
+target_compile_features(vpgcr INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_include_directories(vpgcr PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(vpgcr PRIVATE -Wl,--whole-archive vpgcr_core -Wl,--no-whole-archive vpgcr_settings)
 
