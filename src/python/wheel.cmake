@@ -1,0 +1,31 @@
+# The compiled files of a wheel.
+
+# The names of these libraries change with each distribution, so the wheel takes its own along.
+function(bundle library)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    get_target_property(location ${library} LOCATION)
+    file(REAL_PATH ${location} location)
+    install(FILES ${location} DESTINATION vpgcr/lib RENAME $<TARGET_SONAME_FILE_NAME:${library}> COMPONENT wheel)
+  endif()
+endfunction()
+
+bundle(fmt::fmt)
+set_target_properties(vpgcr_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+install(TARGETS vpgcr_python LIBRARY DESTINATION vpgcr COMPONENT wheel)
+
+if(NOT TARGET vpgcr_cli)
+  return()
+endif()
+find_package(benchmark REQUIRED)
+bundle(benchmark::benchmark)
+
+set(search_path $ORIGIN/../lib)
+if(VPGCR_WITH_CUDA)
+  # cuBLAS and cuSPARSE are too large to take along. They come from the toolkit, or from NVIDIA's wheels.
+  list(APPEND search_path ${CUDAToolkit_LIBRARY_DIR} /usr/local/cuda/lib64
+                          $ORIGIN/../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib)
+endif()
+set_target_properties(vpgcr_cli PROPERTIES INSTALL_RPATH "${search_path}")
+add_dependencies(vpgcr_python vpgcr_cli)
+install(TARGETS vpgcr_cli RUNTIME DESTINATION vpgcr/bin COMPONENT wheel)
