@@ -103,4 +103,7 @@ extern template class Solver<std::complex<double>>;
 /// Such as "0.1.0".
 std::string_view version();
 
+/// How many GPUs the device cuda:N can name: 0 without a driver, or in a build without CUDA.
+int gpu_count();
+
 }  // namespace vpgcr

@@ -4,6 +4,7 @@
 
 #include "api/options.hpp"
 #include "api/prepared_system.hpp"
+#include "backend/cuda/devices.hpp"
 #include "core/host_memory.hpp"
 #include "core/stopwatch.hpp"
 #include "matrices/import.hpp"
@@ -295,5 +296,7 @@ template class Solver<double>;
 template class Solver<std::complex<double>>;
 
 std::string_view version() { return VPGCR_VERSION; }
+
+int gpu_count() { return cuda::device_count(); }
 
 }  // namespace vpgcr
