@@ -5,6 +5,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "gil.hpp"
 #include "interrupt.hpp"
 #include "vpgcr/gallery.hpp"
 #include "vpgcr/solver.hpp"
@@ -86,12 +87,6 @@ nb::dict fields_of(const Report& report) {
   return fields;
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
-
 template <class Scalar>
 void solve(Solver<Scalar>& solver, nb::handle b_buffer, nb::handle x_buffer, bool has_guess,
            nb::handle callback, bool in_main_thread) {
@@ -99,15 +94,21 @@ void solve(Solver<Scalar>& solver, nb::handle b_buffer, nb::handle x_buffer, boo
   const auto x = span_from<Scalar>(x_buffer);
   // What the callback raises waits until the solver has come to an orderly end.
   std::exception_ptr raised;
+  PyThreadState* const thread = PyThreadState_Get();
   const auto watch = [&](const Progress& at) {
-    const nb::gil_scoped_acquire gil;
-    try {
-      return !raised &&
-             nb::cast<bool>(callback(at.column, at.iterations, at.inner_iterations, at.relative_residual));
-    } catch (...) {
-      raised = std::current_exception();
-      return false;
-    }
+    if (raised) return false;
+    bool goes_on = false;
+    parking_at_exit([&] {
+      PyEval_RestoreThread(thread);
+      PyObject* answer =
+          PyObject_CallFunction(callback.ptr(), "iiLd", at.column, at.iterations,
+                                static_cast<long long>(at.inner_iterations), at.relative_residual);
+      if (!answer) raised = std::make_exception_ptr(nb::python_error());
+      goes_on = answer == Py_True;
+      Py_XDECREF(answer);
+      PyEval_SaveThread();
+    });
+    return goes_on;
   };
   std::atomic<bool> interrupted = false;
   try {
@@ -210,6 +211,7 @@ void bind(nb::module_& module) {
   bind_solver<std::complex<double>>(module, "ComplexSolver");
   module.attr("max_rows") = max_rows;
   module.def("version", version);
+  module.def("gpu_count", gpu_count, "How many GPUs the device cuda:N can name: 0 without a driver or CUDA.");
   module.def("gallery_names", gallery_names);
   module.def("gallery_system", gallery);
   module.def("option_table", [] {

@@ -4,7 +4,7 @@ x, report = vpgcr.solve(A, b, tolerance=1e-10)
 """
 
 from . import _core
-from ._core import DeviceError
+from ._core import DeviceError, gpu_count
 from ._gallery import LinearSystem, gallery_names, gallery_system
 from ._report import ColumnReport, Progress, Report
 from ._solver import Solver, solve
@@ -20,5 +20,6 @@ __all__ = [
     "Solver",
     "gallery_names",
     "gallery_system",
+    "gpu_count",
     "solve",
 ]
