@@ -41,8 +41,8 @@ struct Adapter {};
 class IndexSpan {
  public:
   template <class Integer>
-  static constexpr bool takes = std::is_integral_v<Integer>&& std::is_signed_v<Integer> &&
-                                (sizeof(Integer) == 4 || sizeof(Integer) == 8);
+  static constexpr bool takes =
+      std::is_same_v<Integer, int> || std::is_same_v<Integer, long> || std::is_same_v<Integer, long long>;
 
   IndexSpan() = default;
   template <class Integer, class = std::enable_if_t<takes<Integer>>>

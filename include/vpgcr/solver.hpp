@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus <= 201703L
+#error "vpgcr needs C++20: compile with -std=c++20, or use vpgcr/vpgcr.h"
+#endif
+
 #include <complex>
 #include <memory>
 #include <optional>
