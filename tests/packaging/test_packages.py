@@ -192,7 +192,8 @@ def test_fetch_content_builds_the_last_commit(build, tmp_path, monkeypatch):
     fetch = f"""
         include(FetchContent)
         FetchContent_Declare(vpgcr GIT_REPOSITORY "file://{ROOT}" GIT_TAG {commit}
-                             SOURCE_DIR "{tmp_path}/vpgcr" BINARY_DIR "{tmp_path}/vpgcr/build")
+                             SOURCE_DIR "{tmp_path}/vpgcr" BINARY_DIR "{tmp_path}/vpgcr/build"
+                             PATCH_COMMAND mkdir -p build)
         FetchContent_MakeAvailable(vpgcr)"""
     # A project without C++ is the harder case.
     language = "Fortran" if shutil.which("gfortran") else "C"
