@@ -67,7 +67,7 @@ if(VPGCR_BUILD_CLI)
   add_subdirectory(bench/peers)
 endif()
 
-if(VPGCR_BUILD_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/src/python/CMakeLists.txt)
+if(VPGCR_BUILD_PYTHON)
   add_subdirectory(src/python)
 endif()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME petsc)

@@ -13,9 +13,11 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libvpgcr)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The library and its interfaces for C++, C and Fortran.")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS libeigen3-dev)
-# Lets other packages find their dependency on this one, and has ldconfig run.
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# These let other packages find their dependency on this one, and have ldconfig run.
+set(control ${PROJECT_BINARY_DIR}/package)
+file(WRITE ${control}/shlibs "libvpgcr 0 libvpgcr (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME vpgcr)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The vpgcr command.")

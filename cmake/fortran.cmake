@@ -4,6 +4,10 @@ if(NOT VPGCR_FORTRAN OR SKBUILD)
   return()
 endif()
 
+if(NOT CMAKE_Fortran_COMPILER)
+  # One may have been installed since the last search.
+  unset(CMAKE_Fortran_COMPILER CACHE)
+endif()
 if(VPGCR_FORTRAN STREQUAL "AUTO" AND NOT CMAKE_Fortran_COMPILER_LOADED)
   if(NOT PROJECT_IS_TOP_LEVEL)
     return()
