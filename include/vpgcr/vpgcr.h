@@ -194,6 +194,8 @@ const char* vpgcr_status_name(int status);
 const char* vpgcr_reason_name(int reason);
 /* Such as "0.1.0". */
 const char* vpgcr_version(void);
+/* How many GPUs the device cuda:N can name: 0 without a driver, or in a build without CUDA. */
+int vpgcr_gpu_count(void);
 
 #ifdef __cplusplus
 }

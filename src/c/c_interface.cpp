@@ -252,3 +252,9 @@ const char* vpgcr_status_name(int status) { return name_or_unknown<Status>(statu
 const char* vpgcr_reason_name(int reason) { return name_or_unknown<Reason>(reason); }
 // The view is of a string literal, so a null follows it.
 const char* vpgcr_version() { return version().data(); }
+
+int vpgcr_gpu_count() {
+  int count = 0;
+  guarded([&] { count = gpu_count(); });
+  return count;
+}

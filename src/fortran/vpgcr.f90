@@ -11,7 +11,7 @@ module vpgcr
   public :: vpgcr_create, vpgcr_create_complex, vpgcr_destroy, vpgcr_view, vpgcr_compute, vpgcr_update
   public :: vpgcr_update_values, vpgcr_solve, vpgcr_converged, vpgcr_get_report, vpgcr_set_option
   public :: vpgcr_get_option, vpgcr_set_stream, vpgcr_set_callback, vpgcr_callback, vpgcr_cancel
-  public :: vpgcr_withdraw_cancel, vpgcr_status_name, vpgcr_reason_name, vpgcr_version
+  public :: vpgcr_withdraw_cancel, vpgcr_status_name, vpgcr_reason_name, vpgcr_version, vpgcr_gpu_count
 
   integer, parameter, public :: vpgcr_ok = 0, vpgcr_error_invalid_input = 1, vpgcr_error_invalid_option = 2, &
     vpgcr_error_file_access = 3, vpgcr_error_no_device = 4, vpgcr_error_out_of_memory = 5, &
@@ -220,6 +220,9 @@ module vpgcr
       import
       type(c_ptr), value :: solver, user_data
       type(c_funptr), value :: callback
+    end function
+    integer(c_int) function vpgcr_gpu_count() bind(c, name="vpgcr_gpu_count")
+      import
     end function
     integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
       import

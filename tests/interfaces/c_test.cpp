@@ -1,10 +1,11 @@
-#include <functional>
+#include <cstdlib>
 #include <stdexcept>
 #include <thread>
 #include <vector>
 
 #include "tests/interfaces/support.hpp"
 #include "vpgcr/gallery.hpp"
+#include "vpgcr/solver.hpp"
 #include "vpgcr/vpgcr.h"
 
 #ifdef VPGCR_WITH_CUDA
@@ -277,6 +278,7 @@ TEST_F(CInterface, NamesEachStatusAndReason) {
   EXPECT_STREQ(vpgcr_reason_name(VPGCR_REASON_INTERRUPTED + 1), "unknown");
   EXPECT_STREQ(vpgcr_reason_name(-1), "unknown");
   EXPECT_EQ(vpgcr_version(), version());
+  EXPECT_EQ(vpgcr_gpu_count(), gpu_count());
 }
 
 TEST_F(CInterface, KeepsNotConvergingApartFromErrors) {
@@ -422,7 +424,7 @@ TEST_F(CInterface, KeepsALastErrorForEachThread) {
 #ifdef VPGCR_WITH_CUDA
 // This program has a CUDA runtime of its own, apart from the one inside the library, as a user's would.
 TEST_F(CInterface, TakesGpuArraysOnTheCallersStream) {
-  if (lacks_gpu()) GTEST_SKIP() << "no GPU";
+  if (vpgcr_gpu_count() == 0 && !std::getenv("VPGCR_REQUIRE_GPU")) GTEST_SKIP() << "no GPU";
   cudaStream_t stream = nullptr;
   ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
   std::vector<std::shared_ptr<void>> arrays;

@@ -1,5 +1,7 @@
 #include "vpgcr/eigen.hpp"
 
+#include <sys/mman.h>
+
 #include <functional>
 
 #include "tests/interfaces/support.hpp"
@@ -86,6 +88,17 @@ TEST(EigenMatrix, IsNotCopiedIfItsArraysServe) {
   EXPECT_TRUE(solves(wide));
   EXPECT_TRUE(is_in_place(columns.transpose(), columns.valuePtr()));
   EXPECT_TRUE(solves(columns.transpose(), source(-1, 4, -2)));
+}
+
+// The host can read this page no more than a GPU's memory.
+TEST(EigenMatrix, IsNotReadIfItIsAMap) {
+  void* page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(page, MAP_FAILED);
+  const auto* integers = static_cast<const int*>(page);
+  const auto* values = static_cast<const double*>(page);
+  EXPECT_TRUE(is_in_place(Eigen::Map<const Sparse>(n, n, 100, integers, integers, values), values));
+  EXPECT_EQ(DenseView<double>(Eigen::Map<const MatrixXd>(values, n, 3)).values.data(), values);
+  munmap(page, 4096);
 }
 
 TEST(EigenMatrix, MayBeUncompressedOrOfOtherTypes) {

@@ -149,9 +149,11 @@ contains
 
   subroutine test_options()
     character(:), allocatable :: value
+    character(40) :: one_too_many
     call vpgcr_create(solver, "speed=high", stat, message)
     call expect_error("no option 'speed'", vpgcr_error_invalid_option)
-    call vpgcr_create(solver, "device=cuda:99", stat)
+    write (one_too_many, '(a, i0)') "device=cuda:", vpgcr_gpu_count()
+    call vpgcr_create(solver, one_too_many, stat)
     call expect(stat == vpgcr_error_no_device, "a missing device")
     call vpgcr_create(solver, stat=stat)
     call expect(stat == vpgcr_ok, "stat after success")

@@ -118,6 +118,9 @@ def test_the_library_exports_the_public_names_only(prefix):
 
     headers = "".join(header.read_text() for header in (prefix / "include/vpgcr").glob("*.hpp"))
     public_words = set(re.findall(r"\w+", headers)) - {"Implementation"}
+    functions = re.findall(r"^\w[\w:<> ]* (\w+)\([^{;]*\);", headers, re.M)
+    assert "version" in functions
+    assert [name for name in functions if not re.search(rf"vpgcr::{name}\b", symbols)] == []
     for name in exported - declared:
         assert re.match(r"(void |typeinfo (name )?for )?vpgcr::", name)
         assert set(re.findall(r"(?:vpgcr|>)::(\w+)", name)) <= public_words, name
