@@ -1,0 +1,51 @@
+// Cuts the gradient, and the coordinates or the interpolation, down to the edges of one subdomain.
+#pragma once
+
+#include <vector>
+
+#include "handover.hpp"
+#include "vpgcr/solver.hpp"
+
+namespace vpgcr::petsc {
+
+struct RealRows {
+  PetscInt width = 0;
+  std::vector<PetscInt> offsets{0};
+  std::vector<PetscInt> columns{};
+  std::vector<double> values{};
+
+  [[nodiscard]] PetscInt rows() const { return static_cast<PetscInt>(offsets.size()) - 1; }
+  [[nodiscard]] bool empty() const { return values.empty(); }
+};
+
+/// Has only the nodes that its edges touch. All is empty if there is no gradient.
+struct EdgePart {
+  RealRows gradient{};
+  DenseMatrix<double> coordinates{};
+  RealRows interpolation{};
+
+  /// Refers to this part.
+  [[nodiscard]] Auxiliary<PetscScalar> auxiliary() const;
+  /// Replaces what `pc`, which is on one rank, was handed.
+  void hand_to(PC pc) const;
+};
+
+/// All that is collective.
+class EdgeCutter {
+ public:
+  /// Checks that what was handed over fits a matrix of `unknowns` rows.
+  EdgeCutter(const Handed& handed, PetscInt unknowns);
+  /// In the format AIJ, or null.
+  [[nodiscard]] Mat gradient() const { return gradient_; }
+  [[nodiscard]] EdgePart cut(IS rows) const;
+
+ private:
+  [[nodiscard]] RealRows cut_interpolation(IS rows) const;
+
+  Handed handed_;
+  Owned<Mat> gradient_;
+  std::vector<Owned<Mat>> interpolations_;  ///< One for each axis, or one for all.
+  PetscInt axes_in_each_ = 1;
+};
+
+}  // namespace vpgcr::petsc

@@ -1,0 +1,43 @@
+// The approximate inverse that a PC of the type vpgcr applies, on one rank or several.
+#pragma once
+
+#include "first_solution.hpp"
+#include "full_solve.hpp"
+#include "schwarz.hpp"
+
+namespace vpgcr::petsc {
+
+/// All that takes the PC is collective.
+class Inverse {
+ public:
+  void set_up(PC pc, const Settings& settings, bool may_have_new_pattern);
+
+  void begin_solve(PC pc, KSP ksp, Vec b, Vec x);
+  void end_solve();
+  void apply(PC pc, Vec r, Vec z);
+  /// `r` and `z` are dense.
+  void apply(PC pc, Mat r, Mat z);
+
+  void view(PC pc, PetscViewer viewer) const;
+
+ private:
+  /// Returns whether this rank's rows changed.
+  bool choose_subdomain(Mat aij, Mat gradient);
+  void repeat_warnings(PC pc);
+  void solve_on_one_rank(PC pc, std::span<const PetscScalar> r, std::span<PetscScalar> z);
+  void solve_on_several_ranks(PC pc, Vec r, Vec z);
+  void solve(PC pc, Vec r, Vec z);
+  void judge(PC pc, const Demand& demand, const Outcome& outcome);
+
+  Settings settings_;  ///< Of the last set-up.
+  Accuracy accuracy_;
+  LocalSolver local_;
+  std::optional<Schwarz> schwarz_;
+  std::optional<FullSolve> full_solve_;
+  std::optional<FirstSolution> first_solution_;
+  std::vector<std::string> repeated_warnings_;
+  bool has_warned_of_miss_ = false;
+  bool has_failed_ = false;
+};
+
+}  // namespace vpgcr::petsc

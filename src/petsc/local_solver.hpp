@@ -1,0 +1,45 @@
+// One rank's vpgcr::Solver, on the whole matrix or on a subdomain.
+#pragma once
+
+#include <optional>
+
+#include "accuracy.hpp"
+#include "edge_parts.hpp"
+
+namespace vpgcr::petsc {
+
+/// Of one application.
+struct Outcome {
+  double relative_residual = 0;
+  Status status = Status::converged;
+  Reason reason = Reason::none;
+};
+
+/// Nothing here communicates. A matrix without rows is allowed.
+class LocalSolver {
+ public:
+  void compute(Mat aij, const EdgePart& edges, const Options& options);
+  /// False if the matrix needs `compute`.
+  bool update(Mat aij);
+  void clear() { solver_.reset(); }
+
+  /// `b` may hold several right-hand sides. If it is not finite, neither is `x`, as PETSc's methods expect.
+  Outcome solve(std::span<const PetscScalar> b, std::span<PetscScalar> x, const Demand& demand);
+
+  /// The device, the method and the work so far, on one line.
+  [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  void open_device(const Options& options);
+
+  std::optional<Solver<PetscScalar>> solver_;
+  std::string device_note_;
+  bool has_no_rows_ = false;
+  int setups_ = 0;
+  int updates_ = 0;
+  std::int64_t solves_ = 0;
+  std::int64_t steps_ = 0;
+};
+
+}  // namespace vpgcr::petsc

@@ -1,0 +1,56 @@
+#include "matrices.hpp"
+
+#include <petsc/private/petscimpl.h>
+
+namespace vpgcr::petsc {
+
+PetscInt width_of(Mat matrix) {
+  PetscInt width = 0;
+  check(MatGetSize(matrix, nullptr, &width));
+  return width;
+}
+
+Owned<Mat> as_aij(Mat matrix, const std::string& name) {
+  PetscBool is_aij = PETSC_FALSE;
+  check(PetscObjectBaseTypeCompareAny(object(matrix), &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
+  if (is_aij) return Owned<Mat>::sharing(matrix);
+
+  // PETSc would convert an operator too, by one product for each column.
+  PetscBool has_rows = PETSC_FALSE;
+  check(MatHasOperation(matrix, MATOP_GET_ROW, &has_rows));
+  if (!has_rows && !has_type(matrix, MATNEST, MATIS)) {
+    MatType type = nullptr;
+    check(MatGetType(matrix, &type));
+    refuse(name + " is of the type " + type + ", which stores no entries; pass an assembled matrix");
+  }
+  Owned<Mat> copy;
+  // Converting a nested matrix counts as changing it, which would bring a new set-up in each step.
+  const PetscObjectState state = object(matrix)->state;
+  check(MatConvert(matrix, MATAIJ, MAT_INITIAL_MATRIX, copy.out()));
+  object(matrix)->state = state;
+  return copy;
+}
+
+Owned<Mat> fetch_submatrix(Mat aij, IS rows, IS columns) {
+  Mat* fetched = nullptr;
+  check(MatCreateSubMatrices(aij, 1, &rows, &columns, MAT_INITIAL_MATRIX, &fetched));
+  Owned<Mat> submatrix = Owned<Mat>::sharing(fetched[0]);
+  check(MatDestroySubMatrices(1, &fetched));
+  return submatrix;
+}
+
+CompressedRows::CompressedRows(Mat aij) : matrix_(aij) {
+  PetscBool done = PETSC_FALSE;
+  check(MatGetRowIJ(aij, 0, PETSC_FALSE, PETSC_FALSE, &rows_, &offsets_, &columns_, &done));
+  if (!done) refuse("PETSc does not give the rows of this matrix; use the format aij");
+  check(MatSeqAIJGetArrayRead(aij, &values_));
+}
+
+CompressedRows::~CompressedRows() {
+  PetscBool done = PETSC_FALSE;
+  static_cast<void>(MatSeqAIJRestoreArrayRead(matrix_, &values_));
+  static_cast<void>(
+      MatRestoreRowIJ(matrix_, 0, PETSC_FALSE, PETSC_FALSE, &rows_, &offsets_, &columns_, &done));
+}
+
+}  // namespace vpgcr::petsc

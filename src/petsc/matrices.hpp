@@ -1,0 +1,43 @@
+// From PETSc's matrix formats to compressed rows on one rank.
+#pragma once
+
+#include "objects.hpp"
+#include "vpgcr/matrix.hpp"
+
+namespace vpgcr::petsc {
+
+PetscInt width_of(Mat matrix);
+
+/// The matrix itself if it is in the format AIJ, else a copy in that format. Collective.
+Owned<Mat> as_aij(Mat matrix, const std::string& name);
+
+/// Any rows and columns of a distributed AIJ matrix, as a matrix on this rank. Collective.
+Owned<Mat> fetch_submatrix(Mat aij, IS rows, IS columns);
+
+/// The arrays of an AIJ matrix on one rank.
+class CompressedRows {
+ public:
+  explicit CompressedRows(Mat aij);
+  CompressedRows(const CompressedRows&) = delete;
+  CompressedRows& operator=(const CompressedRows&) = delete;
+  ~CompressedRows();
+
+  [[nodiscard]] PetscInt rows() const { return rows_; }
+  [[nodiscard]] std::span<const PetscInt> offsets() const { return {offsets_, std::size_t{1} + rows_}; }
+  [[nodiscard]] std::span<const PetscInt> columns() const { return {columns_, entries()}; }
+  [[nodiscard]] std::span<const PetscScalar> values() const { return {values_, entries()}; }
+  [[nodiscard]] SparseView<PetscScalar> square_view() const {
+    return {rows_, rows_, offsets(), columns(), values()};
+  }
+
+ private:
+  [[nodiscard]] std::size_t entries() const { return offsets_[rows_]; }
+
+  Mat matrix_;
+  PetscInt rows_ = 0;
+  const PetscInt* offsets_ = nullptr;
+  const PetscInt* columns_ = nullptr;
+  const PetscScalar* values_ = nullptr;
+};
+
+}  // namespace vpgcr::petsc

@@ -1,0 +1,66 @@
+"""Programs that were written for hypre's AMS."""
+
+import pytest
+
+from .conftest import lacking
+
+
+@pytest.fixture(scope="module")
+def folder(files):
+    return files()
+
+
+@pytest.fixture(scope="module")
+def hypre(real, folder):
+    """A function that runs such a program on an edge problem."""
+    if b"PCHYPRESetDiscreteGradient" not in (real.folder / "driver").read_bytes():
+        lacking("this PETSc has no hypre")
+    return lambda steps, *options, **settings: real.drive(
+        f"load={folder},{steps},solve,view", *options, **settings
+    )
+
+
+def test_one_program_runs_with_hypre_and_with_vpgcr(hypre):
+    steps = "ams,gradient,coordinates,options"
+    without_plugin = hypre(steps, "-ksp_type gcr", plugin=False)
+    with_plugin = hypre(steps, "-ksp_type gcr")
+    assert "HYPRE AMS" in with_plugin.out
+    assert with_plugin.converged() == without_plugin.converged()
+    assert with_plugin.solves == without_plugin.solves
+
+    switched = hypre(steps, "-ksp_type gcr -pc_type vpgcr")
+    assert switched.converged() == [1]
+    assert switched.solvers[0]["preconditioner"] == "ams"
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_every_form_of_the_coordinates_serves_alike(hypre, folder, ranks):
+    forms = [
+        "coordinates",
+        "constant_vectors",
+        "interpolation",
+        "interpolation_by_axis",
+        "compose_interpolation",
+    ]
+    each = (f"{form},solve,view,reset,load={folder},gradient" for form in forms)
+    result = hypre("ams,options,hints,gradient," + ",".join(each), ranks=ranks)
+    result.converged(len(forms) + 1)
+    *cycles, with_gradient_alone = (solver["iterations"] for solver in result.solvers[::ranks])
+    assert max(cycles) - min(cycles) <= 2
+    assert with_gradient_alone > 1.5 * max(cycles)
+
+
+@pytest.mark.parametrize("form", ["constant_vectors", "interpolation_by_axis"])
+def test_what_hypre_was_handed_reaches_the_blocks_of_asm(hypre, form):
+    options = "-ksp_type gcr -pc_type asm -pc_asm_type basic -pc_asm_overlap 2 -sub_pc_type vpgcr"
+    result = hypre(f"ams,gradient,{form},options", options, ranks=2)
+    assert result.converged()[0] <= 30
+    assert result.solvers[0]["preconditioner"] == "ams"
+
+
+def test_type_that_is_fixed_in_the_source_is_replaced(hypre):
+    options = "-ksp_type gcr -pc_vpgcr_replace_hypre -pc_vpgcr_inner_precision fp32"
+    result = hypre("options,ams,gradient,coordinates", options)
+    assert result.converged() == [1]
+    assert "hypre's type: ams" in result.out
+    assert (result.solvers[0]["preconditioner"], result.solvers[0]["inner_precision"]) == ("ams", "fp32")
