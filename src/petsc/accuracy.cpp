@@ -12,13 +12,21 @@ constexpr double rough_tolerance = 0.1;
 /// On a subdomain. The second saves about a quarter of the outer steps, which run on the host; more save few.
 constexpr int rough_steps = 2;
 
+/// PETSc's default is what programs have that were written for a direct solver, and they expect more of it.
+double relative_tolerance_of(KSP ksp) {
+  constexpr double petscs_default = 1e-5;
+  PetscReal relative = 0;
+  check(KSPGetTolerances(ksp, &relative, nullptr, nullptr, nullptr));
+  return relative == petscs_default ? Options{}.tolerance : relative;
+}
+
 /// The factor by which the KSP wants its first residual to fall.
 double reduction_wanted(KSP ksp, Mat a, Vec b, Vec x) {
-  PetscReal relative = 0;
+  const double relative = relative_tolerance_of(ksp);
   PetscReal absolute = 0;
 
   PetscBool has_guess = PETSC_FALSE;
-  check(KSPGetTolerances(ksp, &relative, &absolute, nullptr, nullptr));
+  check(KSPGetTolerances(ksp, nullptr, &absolute, nullptr, nullptr));
   check(KSPGetInitialGuessNonzero(ksp, &has_guess));
   const double b_norm = norm_of(b);
   double r_norm = b_norm;
@@ -69,7 +77,7 @@ void Accuracy::begin(KSP ksp, Vec b, Vec x) {
   Mat a = nullptr;
   Mat p = nullptr;
   check(KSPGetOperators(ksp, &a, &p));
-  check(KSPGetTolerances(ksp, &relative_tolerance_, nullptr, nullptr, nullptr));
+  relative_tolerance_ = relative_tolerance_of(ksp);
   outer_ = kind_of(ksp);
   solves_outer_system_ = a == p;
   is_stationary_ = has_type(ksp, KSPRICHARDSON);
@@ -79,7 +87,6 @@ void Accuracy::begin(KSP ksp, Vec b, Vec x) {
 }
 
 double Accuracy::tolerance() const {
-  // PETSc's default of 1e-5 is not what the user of a direct solver expects.
   if (outer_ == Outer::none) return std::clamp(relative_tolerance_, 1e-14, Options{}.tolerance);
   if (outer_ == Outer::flexible && !solves_outer_system_) return rough_tolerance;
   // One long solve beats several short ones, each of which would start a new basis and cross to the device.

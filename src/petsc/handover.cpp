@@ -33,7 +33,9 @@ void attach_unless_equal(PC pc, const char* name, Vec vector) {
 void take_gradient(PC pc, Mat gradient) { attach(pc, gradient_name, gradient); }
 
 void take_coordinates(PC pc, PetscInt dimension, PetscInt nodes, PetscReal* coordinates) {
-  if (dimension < 1 || nodes < 0 || (nodes > 0 && !coordinates))
+  // fieldsplit passes none to a split that was defined after it got its own.
+  if (dimension == 0) return;
+  if (dimension < 0 || nodes < 0 || (nodes > 0 && !coordinates))
     refuse("PCSetCoordinates needs a positive dimension, a count of nodes and their coordinates");
   hand_coordinates(pc, dimension, {coordinates, static_cast<std::size_t>(dimension) * nodes});
 }

@@ -16,7 +16,7 @@ def solving_with(methods):
 
 @on_one_rank_and_two
 def test_flexible_methods_get_no_warning(real, edges, ranks):
-    methods = ["gcr", "fgmres", "fcg", "fbcgs", "richardson"]
+    methods = ["gcr", "fgmres", "fbcgs", "richardson", "fcg"]
     result = real.drive(
         edges + solving_with(methods), "-pc_type vpgcr -ksp_norm_type unpreconditioned", ranks=ranks
     )
@@ -45,7 +45,7 @@ def test_petscs_default_method_takes_one_solve_on_a_singular_system(real, files,
 @on_one_rank_and_two
 def test_preonly_solves_in_full(real, edges, ranks):
     steps = edges + ",solve,solve_three,zero_b,solve"
-    result = real.drive(steps, "-ksp_type preonly -ksp_rtol 1e-5 -pc_type vpgcr", ranks=ranks)
+    result = real.drive(steps, "-ksp_type preonly -ksp_rtol 1e-3 -pc_type vpgcr", ranks=ranks)
     result.converged(5)
     assert result.solves[-1].residual == 0
 
@@ -83,6 +83,24 @@ def test_a_good_guess_saves_work(real, edges):
     result.converged(2)
     first, both = (solver["iterations"] for solver in result.solvers)
     assert 0 < both - first <= 0.6 * first
+
+
+def test_a_loose_tolerance_saves_work_unless_it_is_petscs_default(real, edges):
+    result = real.drive(edges + ",set=-ksp_rtol 1e-4,options,solve,set=-ksp_rtol 1e-5,options,solve")
+    loose, default = (solve.residual for solve in result.solves)
+    assert 1e-6 < loose <= 1e-4 and default <= 1e-8
+
+
+def test_blocks_of_a_field_split(real, files, gallery):
+    system = gallery("electrostatic:16")
+    folder = files(
+        "electrostatic:16", A=scipy.sparse.block_diag([system["A"]] * 2), b=np.tile(system["b"].ravel(), 2)
+    )
+    options = "-ksp_type gcr -pc_type fieldsplit -pc_fieldsplit_block_size 3 -fieldsplit_pc_type vpgcr"
+    steps = f"load={folder},options,from={files()},coordinates,solve,view"
+    result = real.drive(steps, options + " -fieldsplit_pc_vpgcr_tolerance 0.1", ranks=2)
+    result.converged()
+    assert len(result.solvers) == 6
 
 
 def test_named_limits_hold_for_each_application(real, edges):
