@@ -29,6 +29,8 @@ std::string option(const char* name) {
   return value;
 }
 
+int dimension() { return option("-plane").empty() ? 3 : 2; }
+
 PetscViewer open(const std::string& name) {
   PetscViewer file = nullptr;
   CALL(PetscViewerBinaryOpen(PETSC_COMM_WORLD, (folder + "/" + name).c_str(), FILE_MODE_READ, &file));
@@ -107,13 +109,13 @@ void set_coordinates() {
   PetscInt count = 0;
   const PetscScalar* values = nullptr;
   CALL(VecCreate(PETSC_COMM_WORLD, &xyz));
-  CALL(VecSetBlockSize(xyz, 3));
+  CALL(VecSetBlockSize(xyz, dimension()));
   read_vector("xyz", xyz);
   CALL(VecGetLocalSize(xyz, &count));
   CALL(VecGetArrayRead(xyz, &values));
   std::vector<PetscReal> coordinates(count);
   for (PetscInt i = 0; i < count; ++i) coordinates[i] = PetscRealPart(values[i]);
-  CALL(PCSetCoordinates(pc, 3, count / 3, coordinates.data()));
+  CALL(PCSetCoordinates(pc, dimension(), count / dimension(), coordinates.data()));
   CALL(VecRestoreArrayRead(xyz, &values));
   CALL(VecDestroy(&xyz));
 }
@@ -219,23 +221,23 @@ void choose_ams() {
 }
 
 void set_constant_vectors() {
-  Vec fields[3];
-  for (int axis = 0; axis < 3; ++axis) {
+  Vec fields[3] = {};
+  for (int axis = 0; axis < dimension(); ++axis) {
     CALL(VecDuplicate(b, &fields[axis]));
     read_vector("constant" + std::to_string(axis), fields[axis]);
   }
   CALL(PCHYPRESetEdgeConstantVectors(pc, fields[0], fields[1], fields[2]));
   // hypre copies them, so a program may go on to use them for something else.
   for (Vec& field : fields) {
-    CALL(VecSet(field, 0));
+    if (field) CALL(VecSet(field, 0));
     CALL(VecDestroy(&field));
   }
 }
 
 void set_interpolation_by_axis() {
-  Mat axes[3];
-  for (int axis = 0; axis < 3; ++axis) axes[axis] = read_matrix("Pi" + std::to_string(axis));
-  CALL(PCHYPRESetInterpolations(pc, 3, nullptr, nullptr, nullptr, axes));
+  Mat axes[3] = {};
+  for (int axis = 0; axis < dimension(); ++axis) axes[axis] = read_matrix("Pi" + std::to_string(axis));
+  CALL(PCHYPRESetInterpolations(pc, dimension(), nullptr, nullptr, nullptr, axes));
   for (Mat& axis : axes) CALL(MatDestroy(&axis));
 }
 
@@ -266,8 +268,9 @@ void run(const std::string& name, const std::string& argument) {
         {"gradient", [] { with_matrix("G", [](Mat g) { return PCHYPRESetDiscreteGradient(pc, g); }); }},
         {"interpolation",
          [] {
-           with_matrix("Pi",
-                       [](Mat pi) { return PCHYPRESetInterpolations(pc, 3, nullptr, nullptr, pi, nullptr); });
+           with_matrix("Pi", [](Mat pi) {
+             return PCHYPRESetInterpolations(pc, dimension(), nullptr, nullptr, pi, nullptr);
+           });
          }},
         {"interpolation_by_axis", set_interpolation_by_axis}, {"constant_vectors", set_constant_vectors},
         {"hints", set_hints},

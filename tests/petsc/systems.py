@@ -40,6 +40,22 @@ def read_generated(folder):
     }
 
 
+def plane_system(cells):
+    """Curl-curl plus a lumped mass, on a square of square cells."""
+    step = scipy.sparse.diags([-1.0, 1.0], [0, 1], (cells, cells + 1))
+    lines, gaps = scipy.sparse.eye(cells + 1), scipy.sparse.eye(cells)
+    kron = scipy.sparse.kron
+    gradient = scipy.sparse.vstack([kron(step, lines), kron(lines, step)], "csr")
+    curl = scipy.sparse.hstack([-kron(gaps, step), kron(step, gaps)])
+    edges = gradient.shape[0]
+    return {
+        "A": cells**2 * curl.T @ curl + scipy.sparse.eye(edges),
+        "b": np.random.default_rng(1).random(edges),
+        "G": gradient,
+        "xyz": np.indices((cells + 1, cells + 1)).reshape(2, -1).T / cells,
+    }
+
+
 def with_interpolations(system):
     """Adds the other forms in which hypre takes the coordinates."""
     if "G" not in system:
@@ -47,7 +63,7 @@ def with_interpolations(system):
     gradient, nodes = system["G"], system["G"].shape[1]
     fields = (gradient @ system["xyz"]).T
     by_axis = [scipy.sparse.diags(0.5 * field) @ abs(gradient) for field in fields]
-    node_by_node = np.arange(3 * nodes).reshape(3, nodes).T.ravel()
+    node_by_node = np.arange(len(fields) * nodes).reshape(-1, nodes).T.ravel()
     return (
         system
         | {f"constant{axis}": field for axis, field in enumerate(fields)}

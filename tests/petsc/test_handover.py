@@ -3,6 +3,7 @@
 import pytest
 
 from .conftest import lacking
+from .systems import plane_system, with_interpolations
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +34,11 @@ def test_one_program_runs_with_hypre_and_with_vpgcr(hypre):
     assert switched.solvers[0]["preconditioner"] == "ams"
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_every_form_of_the_coordinates_serves_alike(hypre, folder, ranks):
+@pytest.mark.parametrize(("ranks", "is_plane"), [(1, False), (2, False), (1, True)])
+def test_every_form_of_the_coordinates_serves_alike(hypre, folder, files, ranks, is_plane):
+    options = "-ksp_type gcr -pc_type vpgcr"
+    if is_plane:
+        folder, options = files(**with_interpolations(plane_system(29))), options + " -plane yes"
     forms = [
         "coordinates",
         "constant_vectors",
@@ -43,7 +47,7 @@ def test_every_form_of_the_coordinates_serves_alike(hypre, folder, ranks):
         "compose_interpolation",
     ]
     each = (f"{form},solve,view,reset,load={folder},gradient" for form in forms)
-    result = hypre("ams,options,hints,gradient," + ",".join(each), ranks=ranks)
+    result = hypre(f"load={folder},ams,options,hints,gradient," + ",".join(each), options, ranks=ranks)
     result.converged(len(forms) + 1)
     *cycles, with_gradient_alone = (solver["iterations"] for solver in result.solvers[::ranks])
     assert max(cycles) - min(cycles) <= 2

@@ -55,6 +55,14 @@ def test_each_block_gets_its_part_of_the_gradient(real, files, options, blocks):
     assert "corrects only gradients" not in result.out
 
 
+@pytest.mark.parametrize("name", ["asm", "bjacobi"])
+def test_petscs_own_blocks_compute_the_same_with_the_plugin_loaded(real, files, name):
+    steps = f"load={files('magnet:8')},options,compose_gradient,coordinates,new_values,solve,new_values,solve"
+    loaded, alone = (real.drive(steps, f"-pc_type {name}", ranks=2, plugin=use) for use in (None, False))
+    loaded.converged(2, tolerance=1e-6)
+    assert loaded.solves == alone.solves and loaded.err == ""
+
+
 def test_block_over_several_ranks_says_that_it_lacks_the_gradient(real, edges):
     options = "-ksp_type gcr -ksp_gcr_restart 500 -pc_type bjacobi -pc_bjacobi_blocks 1 -sub_pc_type vpgcr"
     result = real.drive(edges + ",set=-ksp_max_it 2,options,solve", options, ranks=2)
