@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "kernels/analysis.hpp"
+#include "kernels/true_residual.hpp"
 
 namespace vpgcr {
 namespace {
@@ -48,10 +49,17 @@ int significant_digits(const std::vector<double>& values) {
 }
 
 template <class W>
-MeasuredMatrix<W> analyse(Context& context, Csr<W> a) {
+MeasuredMatrix<W> analyse(Context& context, Csr<W> a, const MatrixTraits* before) {
   Scaling<W> scaling(context, a);
   using Rows = ClassifyRows<W>;
-  const auto rows = measure(context, a.rows(), Rows{a.ref(), scaling.factors.data()});
+  const auto classify = [&](bool samples) {
+    return measure(context, a.rows(), Rows{a.ref(), scaling.factors.data(), samples});
+  };
+  const bool samples = before && a.rows() > 100'000;
+  auto rows = classify(samples);
+  if (samples && ((rows[Rows::unsymmetric] == 0) != before->symmetric ||
+                  (rows[Rows::not_hermitian] == 0) != before->hermitian))
+    rows = classify(false);
   const auto [above, below] = measure(context, a.rows(), FindTriangles{a.pattern->ref()});
   MatrixTraits traits;
   traits.symmetric = rows[Rows::unsymmetric] == 0;
@@ -68,11 +76,15 @@ MeasuredMatrix<W> analyse(Context& context, Csr<W> a) {
 }
 
 template <class W>
-Buffer<double> penalty_weights(Context& context, const Csr<W>& a) {
-  const double largest = measure(context, a.rows(), LargestCoupling<W>{a.ref()})[0];
+RowWeights row_weights(Context& context, const Csr<W>& a) {
+  const auto [coupling, dominance, lone_diagonal, whole] =
+      measure(context, a.rows(), LargestRowSizes<W>{a.ref()});
+  if (dominance <= penalty_ratio && (coupling == 0 || lone_diagonal <= penalty_ratio * coupling))
+    return {{}, whole};
   Buffer<double> weights(context, a.rows());
-  if (measure(context, a.rows(), PenaltyWeights<W>{a.ref(), largest, weights.data()})[0] == 0) return {};
-  return weights;
+  launch(context, a.rows(), PenaltyWeights<W>{a.ref(), coupling, weights.data()});
+  const double largest_row = measure(context, a.rows(), LargestRow<W>{a.ref(), weights.data()})[0];
+  return {std::move(weights), largest_row};
 }
 
 template <class W>
@@ -82,9 +94,9 @@ Buffer<Index> empty_rows(Context& context, const Scaling<W>& scaling) {
   return flagged_subset(context, std::move(flags)).members;
 }
 
-#define VPGCR_INSTANTIATE(W)                                        \
-  template MeasuredMatrix<W> analyse(Context&, Csr<W>);             \
-  template Buffer<double> penalty_weights(Context&, const Csr<W>&); \
+#define VPGCR_INSTANTIATE(W)                                                 \
+  template MeasuredMatrix<W> analyse(Context&, Csr<W>, const MatrixTraits*); \
+  template RowWeights row_weights(Context&, const Csr<W>&);                  \
   template Buffer<Index> empty_rows(Context&, const Scaling<W>&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 

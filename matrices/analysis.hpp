@@ -29,15 +29,22 @@ struct MeasuredMatrix {
   MatrixTraits traits{};
 };
 
+/// Given the traits of the values `before`, a large matrix's symmetry is taken to be the same if a sample of
+/// its rows agrees. A mistake there would cost steps, not accuracy.
 template <class W>
-MeasuredMatrix<W> analyse(Context& context, Csr<W> a);
+MeasuredMatrix<W> analyse(Context& context, Csr<W> a, const MatrixTraits* before = nullptr);
 
 /// The digits that these values seem to have been rounded to; 16 if they do not seem rounded.
 int significant_digits(const std::vector<double>& values);
 
-/// For each row, 1, or the weight that brings a penalty row down to the others. Empty if there is none.
+struct RowWeights {
+  /// For each row, 1, or the weight that brings a penalty row down to the others. Empty if there is none.
+  Buffer<double> penalty;
+  double largest_row;  ///< The largest sum of a weighted row's magnitudes.
+};
+
 template <class W>
-Buffer<double> penalty_weights(Context& context, const Csr<W>& a);
+RowWeights row_weights(Context& context, const Csr<W>& a);
 
 template <class W>
 Buffer<Index> empty_rows(Context& context, const Scaling<W>& scaling);

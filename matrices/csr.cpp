@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "backend/cpu/cpu_context.hpp"
+#include "backend/cpu/sparse_product.hpp"
+#include "backend/cuda/product_values.hpp"
 #include "vpgcr/error.hpp"
 
 namespace vpgcr {
@@ -17,6 +18,19 @@ void require_indexable(double entries) {
 
 Rearrangement compose(Context& context, const Rearrangement& first, const Rearrangement& second) {
   return {second.pattern, gathered(context, first.sources.data(), second.sources)};
+}
+
+std::shared_ptr<Pattern> sized_for_product(Context& context, const Pattern& a, const Pattern& b) {
+  auto product = start_pattern(context, a.rows, b.columns);
+  context.product_lengths(a.ref(), b.ref(), product->offsets.data());
+  allocate_entries(context, *product);
+  return product;
+}
+
+void place_rows(Context& context, const Pattern& block, Pattern& whole, Index row, Index column,
+                Index entry) {
+  launch(context, block.rows + 1, ShiftIndices{whole.offsets.data() + row, block.offsets.data(), entry});
+  launch(context, block.entries(), ShiftIndices{whole.indices.data() + entry, block.indices.data(), column});
 }
 
 }  // namespace
@@ -104,11 +118,18 @@ Rearrangement sorted_extraction(Context& context, const Pattern& pattern, const 
 }
 
 PatternPtr product_pattern(Context& context, const Pattern& a, const Pattern& b) {
-  auto product = start_pattern(context, a.rows, b.columns);
-  context.product_lengths(a.ref(), b.ref(), product->offsets.data());
-  allocate_entries(context, *product);
+  auto product = sized_for_product(context, a, b);
   context.product_columns(a.ref(), b.ref(), product->offsets.data(), product->indices.data());
   return product;
+}
+
+PatternPtr stacked_copies(Context& context, const Pattern& pattern, int copies, Index shift) {
+  require_indexable(1.0 * copies * std::max(pattern.entries(), pattern.rows));
+  const auto all = start_pattern(context, copies * pattern.rows, (copies - 1) * shift + pattern.columns);
+  all->indices = Buffer<Index>(context, copies * pattern.entries());
+  for (int copy = 0; copy < copies; ++copy)
+    place_rows(context, pattern, *all, copy * pattern.rows, copy * shift, copy * pattern.entries());
+  return all;
 }
 
 template <class V>
@@ -132,20 +153,17 @@ Csr<V> join_rows(Context& context, const Csr<V>& left, const Csr<V>& right, Inde
 }
 
 template <class V>
-Csr<V> block_diagonal(Context& context, const Csr<V>& first, const Csr<V>& second) {
+Csr<V> stack(Context& context, const Csr<V>& first, const Csr<V>& second, Index shift) {
   require_indexable(1.0 * first.entries() + second.entries());
-  const auto both = start_pattern(context, first.rows() + second.rows(), first.columns() + second.columns());
+  const auto both = start_pattern(context, first.rows() + second.rows(), shift + second.columns());
   both->indices = Buffer<Index>(context, first.entries() + second.entries());
   Buffer<V> values(context, both->entries());
   const auto place = [&](const Csr<V>& block, Index row, Index column, Index entry) {
-    launch(context, block.rows() + 1,
-           ShiftIndices{both->offsets.data() + row, block.pattern->offsets.data(), entry});
-    launch(context, block.entries(),
-           ShiftIndices{both->indices.data() + entry, block.pattern->indices.data(), column});
+    place_rows(context, *block.pattern, *both, row, column, entry);
     context.copy(values.data() + entry, block.values.data(), block.values.bytes());
   };
   place(first, 0, 0, 0);
-  place(second, first.rows(), first.columns(), first.entries());
+  place(second, first.rows(), shift, first.entries());
   return {both, std::move(values)};
 }
 
@@ -153,22 +171,30 @@ template <class VA, class VB>
 Csr<decltype(VA{} * VB{})> multiply(Context& context, const Csr<VA>& a, const Csr<VB>& b,
                                     PatternPtr pattern) {
   using VC = decltype(VA{} * VB{});
+  if (!pattern && !context.on_gpu()) {
+    const std::shared_ptr<Pattern> found = sized_for_product(context, *a.pattern, *b.pattern);
+    Buffer<VC> values(context, found->entries());
+    cpu::product_entries(context, a.ref(), b.ref(), found->offsets.data(), found->indices.data(),
+                         values.data());
+    return {found, std::move(values)};
+  }
   if (!pattern) pattern = product_pattern(context, *a.pattern, *b.pattern);
   Buffer<VC> values(context, pattern->entries());
+#ifdef VPGCR_WITH_CUDA
   if (context.on_gpu()) {
-    const Buffer<Index> rows = row_of_each_entry(context, *pattern);
-    launch(context, pattern->entries(),
-           ProductEntry<VA, VB, VC>{a.ref(), b.ref(), rows.data(), pattern->indices.data(), values.data()});
-  } else {
-    cpu::product_values(context, a.ref(), b.ref(), pattern->ref(), values.data());
+    const auto mean = [](const Pattern& of) { return 1.0 * of.entries() / std::max(of.rows, 1); };
+    cuda::product_values(context, a.ref(), b.ref(), pattern->ref(),
+                         {mean(*a.pattern), mean(*b.pattern), mean(*pattern)}, values.data());
   }
+#endif
+  if (!context.on_gpu()) cpu::product_values(context, a.ref(), b.ref(), pattern->ref(), values.data());
   return {std::move(pattern), std::move(values)};
 }
 
 #define VPGCR_INSTANTIATE(V)                                                \
   template Csr<V> drop_zeros(Context&, const Csr<V>&);                      \
   template Csr<V> join_rows(Context&, const Csr<V>&, const Csr<V>&, Index); \
-  template Csr<V> block_diagonal(Context&, const Csr<V>&, const Csr<V>&);   \
+  template Csr<V> stack(Context&, const Csr<V>&, const Csr<V>&, Index);     \
   template Csr<V> multiply(Context&, const Csr<V>&, const Csr<double>&, PatternPtr);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 template Csr<Index> join_rows(Context&, const Csr<Index>&, const Csr<Index>&, Index);

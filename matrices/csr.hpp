@@ -18,7 +18,7 @@ struct Pattern {
   Buffer<Index> offsets{};
   Buffer<Index> indices{};
   /// Lets the sliced matrices of one pattern share their columns, whatever their precision.
-  mutable std::weak_ptr<const SlicedLayout> sliced{};
+  mutable std::shared_ptr<const SlicedLayout> sliced{};
 
   [[nodiscard]] Index entries() const { return indices.count(); }
   [[nodiscard]] PatternRef ref() const { return {rows, columns, offsets.data(), indices.data()}; }
@@ -83,6 +83,8 @@ Rearrangement sorting(Context& context, const Pattern& pattern);
 Rearrangement extraction(Context& context, const Pattern& pattern, const Selection& selection);
 Rearrangement sorted_extraction(Context& context, const Pattern& pattern, const Selection& selection);
 PatternPtr product_pattern(Context& context, const Pattern& a, const Pattern& b);
+/// Each copy below the one before, and `shift` columns to its right.
+PatternPtr stacked_copies(Context& context, const Pattern& pattern, int copies, Index shift);
 
 template <class V>
 Csr<V> transpose(Context& context, const Csr<V>& a) {
@@ -106,8 +108,9 @@ Csr<V> drop_zeros(Context& context, const Csr<V>& a);
 template <class V>
 Csr<V> join_rows(Context& context, const Csr<V>& left, const Csr<V>& right, Index shift);
 
+/// The rows of `first`, and below them those of `second` with `shift` added to their columns.
 template <class V>
-Csr<V> block_diagonal(Context& context, const Csr<V>& first, const Csr<V>& second);
+Csr<V> stack(Context& context, const Csr<V>& first, const Csr<V>& second, Index shift);
 
 /// A B. A `pattern` that is known from the same product on other values saves half of the work.
 template <class VA, class VB>

@@ -1,6 +1,8 @@
 #include "matrices/sliced_layout.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace vpgcr {
 namespace {
@@ -17,6 +19,28 @@ int choose_lane_bits(const Context& context, Index rows, Index mean_length) {
   }
   return bits;
 }
+
+/// OrderWindow's order by a radix sort, for a CPU thread, which takes a whole window.
+struct OrderWholeWindow {
+  static constexpr bool heavy = true;
+  const Index* lengths;
+  std::uint8_t* row_order;
+  void operator()(Index window) const {
+    const Index* length = lengths + window * window_lanes;
+    std::uint8_t* order = row_order + window * window_lanes;
+    const Index longest = *std::max_element(length, length + window_lanes);
+    std::iota(order, order + window_lanes, 0);
+    for (int shift = 0; shift < 31 && longest >> shift != 0; shift += 8) {
+      const auto digit = [&](std::uint8_t row) { return (longest - length[row]) >> shift & 255; };
+      std::array<std::uint8_t, window_lanes> before{};
+      std::array<int, 257> places{};
+      std::copy_n(order, window_lanes, before.data());
+      for (const std::uint8_t row : before) ++places[digit(row) + 1];
+      std::partial_sum(places.begin(), places.end(), places.begin());
+      for (const std::uint8_t row : before) order[places[digit(row)]++] = row;
+    }
+  }
+};
 
 void set_long_rows_apart(Context& context, const Pattern& pattern, SlicedLayout& layout) {
   if (pattern.columns <= layout.longest_sliced || longest_row(context, pattern) <= layout.longest_sliced)
@@ -42,7 +66,11 @@ SlicedLayout build(Context& context, const Pattern& pattern) {
   Buffer<Index> lengths(context, layout.windows * window_rows);
   launch(context, lengths.count(), SlicedLengths{rows, lengths.data()});
   layout.row_order = {context, lengths.size()};
-  launch(context, lengths.count(), OrderWindow{lengths.data(), window_rows, layout.row_order.data()});
+  if (context.on_gpu()) {
+    launch(context, lengths.count(), OrderWindow{lengths.data(), window_rows, layout.row_order.data()});
+  } else {
+    cpu::launch(context, layout.windows, OrderWholeWindow{lengths.data(), layout.row_order.data()});
+  }
 
   layout.slice_offsets = Buffer<Index>(context, slices + 1);
   layout.wide_offsets = Buffer<Index>(context, slices + 1);
@@ -64,9 +92,8 @@ SlicedLayout build(Context& context, const Pattern& pattern) {
 }  // namespace
 
 std::shared_ptr<const SlicedLayout> SlicedLayout::of(Context& context, const Pattern& pattern) {
-  auto layout = pattern.sliced.lock();
-  if (!layout) pattern.sliced = layout = std::make_shared<const SlicedLayout>(build(context, pattern));
-  return layout;
+  if (!pattern.sliced) pattern.sliced = std::make_shared<const SlicedLayout>(build(context, pattern));
+  return pattern.sliced;
 }
 
 }  // namespace vpgcr

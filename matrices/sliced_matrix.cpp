@@ -10,26 +10,30 @@ SlicedMatrix<T>::SlicedMatrix(Context& context, const Csr<V>& a, const Packing& 
       precision_(packing.precision),
       complex_values_(is_complex<V>) {
   const ScaledCsr<V> scaled{a.ref(), packing.left, packing.right, packing.diagonal_factor};
-  with_storage_type<T>(precision_, [&](auto type) { this->store(type, scaled, packing.keep_row_sums); });
+  with_storage_type<T>(precision_, [&](auto type) { this->store(type, scaled, packing); });
   if (layout_->long_row_pattern) copy_long_rows(scaled);
 }
 
 template <class T>
 template <class S, class V>
-void SlicedMatrix<T>::store(S /*type*/, const ScaledCsr<V>& scaled, [[maybe_unused]] bool keep_row_sums) {
+void SlicedMatrix<T>::store(S /*type*/, const ScaledCsr<V>& scaled, [[maybe_unused]] const Packing& packing) {
   using Stored = Like<V, S>;
   const SlicedRows sliced_rows{scaled.a, layout_->longest_sliced};
   const float* row_scales = nullptr;
   if constexpr (std::is_same_v<S, Half>) {
-    fit_into_half(scaled);
+    fit_into_half(scaled, packing.largest);
     row_scales = row_scales_.data();
   }
   values_ = {context_, layout_->columns.size() * sizeof(Stored)};
-  launch(context_, layout_->lanes(),
-         PackValues<V, Stored>{sliced_rows, layout_->ref(), packet_for<Stored>(context_), scaled, scale_,
-                               row_scales, reinterpret_cast<Stored*>(values_.data())});
+  const int spread_bits = context_.on_gpu() && layout_->lanes() <= max_rows &&
+                                  layout_->columns.size() > std::size_t{3} * layout_->lanes()
+                              ? 2
+                              : 0;
+  launch(context_, layout_->lanes() << spread_bits,
+         PackValues<V, Stored>{sliced_rows, layout_->ref(), packet_for<Stored>(context_), spread_bits, scaled,
+                               scale_, row_scales, reinterpret_cast<Stored*>(values_.data())});
   if constexpr (sizeof(S) == 2 && is_complex<V> == is_complex<T>) {
-    if (!keep_row_sums) return;
+    if (!packing.keep_row_sums) return;
     diagonal_ = Buffer<T>(context_, rows());
     launch(context_, rows(),
            RestoreRowSums<V, Stored>{sliced_rows, scaled, scale_, row_scales, diagonal_.data()});
@@ -38,9 +42,13 @@ void SlicedMatrix<T>::store(S /*type*/, const ScaledCsr<V>& scaled, [[maybe_unus
 
 template <class T>
 template <class V>
-void SlicedMatrix<T>::fit_into_half(const ScaledCsr<V>& scaled) {
+void SlicedMatrix<T>::fit_into_half(const ScaledCsr<V>& scaled, double known_largest) {
   // With one scale for all, the smallest row still has 16 of FP16's 29 binades below its largest entry.
   constexpr double tolerable_spread = 0x1p12;
+  if (known_largest > 0.5 && known_largest < tolerable_spread) {
+    scale_ = static_cast<Real<T>>(std::ldexp(1.0, std::ilogb(known_largest) - 14));
+    return;
+  }
   row_scales_ = Buffer<Real<T>>(context_, rows());
   const auto [largest, inverse_smallest] =
       measure(context_, rows(), HalfRowScales<V>{scaled, row_scales_.data()});

@@ -18,6 +18,8 @@ struct Packing {
   double diagonal_factor = 1;
   /// In 16 bits, adds an FP32 diagonal so that a constant stays in the null space of a Laplacian.
   bool keep_row_sums = false;
+  /// If each row has an entry of about 1, a bound on all entries, which saves FP16 a pass over them. Else 0.
+  double largest = 0;
 };
 
 /// What `packing` would store, before it is rounded.
@@ -41,18 +43,23 @@ class SlicedMatrix final : public Operator<T> {
 
   void apply(const T* in, T* out) override { multiply(in, Store<T>{out}); }
 
+  bool use_packs(bool /*wanted*/) override { return long_row_sums_.empty(); }
+  void apply(const Pack<T>* in, Pack<T>* out) override { multiply(in, Store<Pack<T>>{out}); }
+
   /// Hands each row of A x to `epilogue`.
-  template <class Epilogue>
-  void multiply(const T* x, const Epilogue& epilogue) {
-    if (!long_row_sums_.empty()) multiply_long_rows(x);
+  template <class V, class Epilogue>
+  void multiply(const V* x, const Epilogue& epilogue) {
+    if constexpr (width_of<V> == 1) {
+      if (!long_row_sums_.empty()) multiply_long_rows(x);
+    }
     launch_product(context_, ref(), x, epilogue);
   }
 
  private:
   template <class S, class V>
-  void store(S type, const ScaledCsr<V>& scaled, bool keep_row_sums);
+  void store(S type, const ScaledCsr<V>& scaled, const Packing& packing);
   template <class V>
-  void fit_into_half(const ScaledCsr<V>& scaled);
+  void fit_into_half(const ScaledCsr<V>& scaled, double known_largest);
   template <class V>
   void copy_long_rows(const ScaledCsr<V>& scaled);
   void multiply_long_rows(const T* x);

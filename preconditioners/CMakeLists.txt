@@ -7,6 +7,7 @@ target_sources(vpgcr_core PRIVATE
   ams/fit.cpp
   ams/gradient_space.cpp
   ams/thin_layers.cpp
+  ams/vector_fields.cpp
   block_inverse.cpp
   chebyshev.cpp
   ilu.cpp

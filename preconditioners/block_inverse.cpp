@@ -1,19 +1,24 @@
 #include "preconditioners/block_inverse.hpp"
 
+#include <bit>
+
 #include "kernels/factorisation.hpp"
 
 namespace vpgcr {
 
 template <class T>
 MatrixPtr<T> invert_blocks(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
-                           const Partition& blocks) {
+                           const Partition& blocks, Structure& structure) {
   using W = Wide<T>;
   constexpr bool is_single = !std::is_same_v<T, W>;
   // A smaller pivot would magnify the rounding errors of the right-hand side beyond the result.
   constexpr double smallest_pivot = is_single ? 1e-7 : 1e-10;
 
-  const PatternPtr members = indicator(context, blocks).pattern;
-  const PatternPtr pattern = product_pattern(context, *members, *transposition(context, *members).pattern);
+  const PatternPtr& pattern = structure.keep("blocks", [&] {
+    const PatternPtr members = indicator(context, blocks).pattern;
+    return product_pattern(context, *members, *transposition(context, *members).pattern);
+  });
+  const Index steps = structure.keep("largest", [&] { return longest_row(context, *pattern); });
   Buffer<W> values(context, pattern->entries());
   Buffer<W> next(context, pattern->entries());
   const ScaledCsr<W> scaled{a.ref(), scaling.factors.data(), scaling.factors.data()};
@@ -21,8 +26,11 @@ MatrixPtr<T> invert_blocks(Context& context, const Csr<Wide<T>>& a, const Scalin
          CopyBlocks<W>{scaled, row_of_each_entry(context, *pattern).data(), pattern->indices.data(),
                        values.data()});
 
-  const int lanes = context.on_gpu() ? std::clamp(pattern->entries() / a.rows() / 64 * 32, 1, 256) : 1;
-  for (Index step = 0, steps = longest_row(context, *pattern); step < steps; ++step) {
+  const int lanes =
+      context.on_gpu()
+          ? static_cast<int>(std::bit_floor(std::clamp<unsigned>(pattern->entries() / a.rows() / 2, 1, 256)))
+          : 1;
+  for (Index step = 0; step < steps; ++step) {
     launch(context, a.rows() * lanes,
            EliminateInBlocks<W>{pattern->ref(), step, lanes, smallest_pivot, values.data(), next.data()});
     values.swap(next);
@@ -33,7 +41,7 @@ MatrixPtr<T> invert_blocks(Context& context, const Csr<Wide<T>>& a, const Scalin
 
 #define VPGCR_INSTANTIATE(T)                                                                     \
   template MatrixPtr<T> invert_blocks<T>(Context&, const Csr<Wide<T>>&, const Scaling<Wide<T>>&, \
-                                         const Partition&);
+                                         const Partition&, Structure&);
 VPGCR_EACH_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

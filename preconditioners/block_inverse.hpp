@@ -3,6 +3,7 @@
 #include "matrices/graph.hpp"
 #include "matrices/scaling.hpp"
 #include "matrices/sliced_matrix.hpp"
+#include "matrices/structure.hpp"
 
 namespace vpgcr {
 
@@ -10,6 +11,6 @@ namespace vpgcr {
 /// blocks it is block Jacobi, and with one the direct solve of a coarsest level.
 template <class T>
 MatrixPtr<T> invert_blocks(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
-                           const Partition& blocks);
+                           const Partition& blocks, Structure& structure);
 
 }  // namespace vpgcr

@@ -28,42 +28,53 @@ std::vector<double> polynomial(int degree, double bound) {
 }  // namespace
 
 template <class T>
-Chebyshev<T>::Chebyshev(Context& context, MatrixPtr<T> a, OperatorPtr<T> m, int degree)
+Chebyshev<T>::Chebyshev(Context& context, MatrixPtr<T> a, OperatorPtr<T> m, int degree,
+                        std::optional<double> radius)
     : a_(std::move(a)),
       m_(std::move(m)),
       blocks_(dynamic_cast<SlicedMatrix<T>*>(m_.get())),
       weights_(m_ ? m_->diagonal() : nullptr),
-      radius_(spectral_radius(context, a_->rows(), *a_, m_.get())),
+      radius_(radius ? *radius : spectral_radius(context, a_->rows(), *a_, m_.get())),
       u_(context, a_->rows()),
       before_blocks_(context, blocks_ ? a_->rows() : 0) {
   constexpr double safety = 1.1;
   for (const double coefficient : polynomial(degree, safety * radius_)) coefficients_.push_back(coefficient);
-  for (int i = 0; i < std::min(degree - 2, 2); ++i) partial_[i] = Buffer<T>(context, a_->rows());
+  for (int i = 0; i < std::min(degree - 2, 2); ++i) partial_[i] = WorkVector<T>(context, a_->rows());
 }
 
 template <class T>
-void Chebyshev<T>::apply(const T* b, T* x) {
-  if (m_) m_->apply(b, u_.data());
-  evaluate(m_ ? u_.data() : b, x, nullptr);
+bool Chebyshev<T>::use_packs(bool wanted) {
+  if (!a_->use_packs(wanted) || (m_ && !m_->use_packs(wanted))) return false;
+  for (WorkVector<T>* vector : {&u_, &before_blocks_, &partial_[0], &partial_[1]}) vector->use_packs(wanted);
+  return true;
 }
 
 template <class T>
-void Chebyshev<T>::improve(const T* b, T* x) {
-  a_->multiply(x, Residual<T>{blocks_ ? before_blocks_.data() : u_.data(), b, weights_});
-  if (blocks_) blocks_->apply(before_blocks_.data(), u_.data());
-  evaluate(u_.data(), x, x);
+template <class V>
+void Chebyshev<T>::smooth(const V* b, V* x) {
+  if (m_) m_->apply(b, u_.template as<V>());
+  evaluate<V>(m_ ? u_.template as<V>() : b, x, nullptr);
 }
 
 template <class T>
-void Chebyshev<T>::evaluate(const T* u, T* x, const T* added) {
-  const T* in = u;
+template <class V>
+void Chebyshev<T>::improve(const V* b, V* x) {
+  a_->multiply(x, Residual<V>{blocks_ ? before_blocks_.template as<V>() : u_.template as<V>(), b, weights_});
+  if (blocks_) blocks_->apply(before_blocks_.template as<V>(), u_.template as<V>());
+  evaluate(u_.template as<V>(), x, x);
+}
+
+template <class T>
+template <class V>
+void Chebyshev<T>::evaluate(const V* u, V* x, const V* added) {
+  const V* in = u;
   Real<T> factor = coefficients_.back();
   for (int k = static_cast<int>(coefficients_.size()) - 2; k >= 0; --k, factor = 1) {
-    T* out = k == 0 ? x : partial_[(k - 1) % 2].data();
-    const Combine<T> combine{out, factor, weights_, coefficients_[k], u, k == 0 ? added : nullptr};
+    V* out = k == 0 ? x : partial_[(k - 1) % 2].template as<V>();
+    const Combine<V> combine{out, factor, weights_, coefficients_[k], u, k == 0 ? added : nullptr};
     if (blocks_) {
-      a_->apply(in, before_blocks_.data());
-      blocks_->multiply(before_blocks_.data(), combine);
+      a_->apply(in, before_blocks_.template as<V>());
+      blocks_->multiply(before_blocks_.template as<V>(), combine);
     } else {
       a_->multiply(in, combine);
     }
@@ -71,7 +82,12 @@ void Chebyshev<T>::evaluate(const T* u, T* x, const T* added) {
   }
 }
 
-#define VPGCR_INSTANTIATE(T) template class Chebyshev<T>;
+#define VPGCR_INSTANTIATE(T)                                    \
+  template class Chebyshev<T>;                                  \
+  template void Chebyshev<T>::smooth(const T*, T*);             \
+  template void Chebyshev<T>::improve(const T*, T*);            \
+  template void Chebyshev<T>::smooth(const Pack<T>*, Pack<T>*); \
+  template void Chebyshev<T>::improve(const Pack<T>*, Pack<T>*);
 VPGCR_EACH_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

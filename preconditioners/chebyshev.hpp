@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "backend/work_vector.hpp"
 #include "matrices/sliced_matrix.hpp"
 
 namespace vpgcr {
@@ -10,18 +12,27 @@ namespace vpgcr {
 template <class T>
 class Chebyshev final : public Operator<T> {
  public:
-  /// A degree of d takes d - 1 products with A, and must be at least 2.
-  Chebyshev(Context& context, MatrixPtr<T> a, OperatorPtr<T> m, int degree);
+  /// A degree of d takes d - 1 products with A, and must be at least 2. Without `radius`, that of M A is
+  /// estimated.
+  Chebyshev(Context& context, MatrixPtr<T> a, OperatorPtr<T> m, int degree,
+            std::optional<double> radius = {});
 
-  void apply(const T* b, T* x) override;
+  void apply(const T* b, T* x) override { smooth(b, x); }
+  bool use_packs(bool wanted) override;
+  void apply(const Pack<T>* b, Pack<T>* x) override { smooth(b, x); }
+
+  template <class V>
+  void smooth(const V* b, V* x);
   /// x += the polynomial applied to b - A x.
-  void improve(const T* b, T* x);
+  template <class V>
+  void improve(const V* b, V* x);
 
   /// The estimate of M A's spectral radius.
   [[nodiscard]] double radius() const { return radius_; }
 
  private:
-  void evaluate(const T* u, T* x, const T* added);
+  template <class V>
+  void evaluate(const V* u, V* x, const V* added);
 
   MatrixPtr<T> a_;
   OperatorPtr<T> m_;
@@ -29,9 +40,9 @@ class Chebyshev final : public Operator<T> {
   const T* weights_;         ///< M, if it is.
   double radius_;
   std::vector<Real<T>> coefficients_;
-  Buffer<T> u_;
-  Buffer<T> before_blocks_;
-  Buffer<T> partial_[2];
+  WorkVector<T> u_;
+  WorkVector<T> before_blocks_;
+  WorkVector<T> partial_[2];
 };
 
 }  // namespace vpgcr

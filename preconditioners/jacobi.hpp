@@ -15,6 +15,10 @@ class Diagonal final : public Operator<T> {
   void apply(const T* in, T* out) override {
     launch(context_, rows_, ScaleAdd<T>{out, 1, in, entries_.data()});
   }
+  bool use_packs(bool /*wanted*/) override { return true; }
+  void apply(const Pack<T>* in, Pack<T>* out) override {
+    launch(context_, rows_, ScaleAdd<Pack<T>>{out, 1, in, entries_.data()});
+  }
   [[nodiscard]] const T* diagonal() const override { return entries_.data(); }
 
  private:

@@ -4,5 +4,6 @@ target_sources(vpgcr_core PRIVATE
   gcr.cpp
   gmres.cpp
   outer_iteration.cpp
+  outer_run.cpp
   precision_bridge.cpp
   relaxation.cpp)

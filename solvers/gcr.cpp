@@ -64,23 +64,35 @@ void Gcr<W>::release_directions() {
 
 template <class W>
 std::optional<GcrStep> Gcr<W>::step(Operator<W>& inner, bool look_ahead) {
-  const int k = directions();
-  W* q = q_[k].data();
-  // If r has not moved, it would give the same z again. The last q widens the space as GMRES would.
-  if (stood_still_ || !has_next_z_) inner.apply(stood_still_ ? q_[k - 1].data() : r_.data(), z_[k].data());
-  a_.apply(z_[k].data(), q);
+  if (stood_still_ || !has_next_z_) inner.apply(source(), next_z());
+  a_.apply(next_z(), next_product());
+  queue_pass();
+  return finish_step([&] {
+    has_next_z_ = look_ahead && inner.recordable() && make_room_for(directions() + 1);
+    if (has_next_z_) inner.apply(r_.data(), z_[directions() + 1].data());
+  });
+}
 
+template <class W>
+void Gcr<W>::queue_pass() {
+  W* q = next_product();
+  orthogonalise(context_, q_, q_squared_norms_.data(), directions(), rows_, q, r_.data(), scalars_.data());
+  launch(context_, rows_, StepResidual<W>{r_.data(), q, scalars_.data()});
+  has_next_z_ = false;
+}
+
+template <class W>
+std::optional<GcrStep> Gcr<W>::finish_step(const std::function<void()>& meanwhile) {
+  const int k = directions();
   std::vector<W> h(k);
   std::vector<W> scalars(first_coefficient + k);
   W alpha{};
   double q_squared = 0;
   double az_squared = 0;
   for (int pass = 0; pass == 0 || (pass == 1 && q_squared < needs_second_pass * az_squared); ++pass) {
-    orthogonalise(context_, q_, q_squared_norms_.data(), k, rows_, q, r_.data(), scalars_.data());
-    launch(context_, rows_, StepResidual<W>{r_.data(), q, scalars_.data()});
+    if (pass > 0) queue_pass();
     context_.download(scalars.data(), scalars_.data(), scalars.size() * sizeof(W), [&] {
-      has_next_z_ = look_ahead && pass == 0 && inner.recordable() && make_room_for(k + 1);
-      if (has_next_z_) inner.apply(r_.data(), z_[k + 1].data());
+      if (pass == 0) meanwhile();
     });
     q_squared = az_squared = real_part(scalars[q_squared_norm]);
     for (int j = 0; j < k; ++j) {

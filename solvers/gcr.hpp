@@ -33,6 +33,19 @@ class Gcr {
   /// busy.
   std::optional<GcrStep> step(Operator<W>& inner, bool look_ahead = false);
 
+  // The same step in parts, for a caller that supplies z and A z by itself.
+  /// What z is to be a rough solution for.
+  [[nodiscard]] const W* source() const {
+    // If r has not moved, it would give the same z again. The last q widens the space as GMRES would.
+    return stood_still_ ? q_[directions() - 1].data() : r_.data();
+  }
+  [[nodiscard]] W* next_z() { return z_[directions()].data(); }
+  [[nodiscard]] W* next_product() { return q_[directions()].data(); }
+  /// Queues the orthogonalisation and the move of r.
+  void queue_pass();
+  /// Waits for that, and calls `meanwhile` first.
+  std::optional<GcrStep> finish_step(const std::function<void()>& meanwhile = [] {});
+
   /// x += the correction from the first `directions` directions.
   void add_correction(W* x, int directions);
 

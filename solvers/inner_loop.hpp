@@ -36,12 +36,8 @@ class InnerLoop : public Operator<T> {
     return out;
   }
 
-  /// dot.y = A x, and the dot product, in one launch if A allows.
-  void multiply_and_dot(const T* x, const Dot<T>& dot) {
-    if (auto* sliced = dynamic_cast<SlicedMatrix<T>*>(system_.matrix.get())) return sliced->multiply(x, dot);
-    system_.matrix->apply(x, dot.y);
-    launch(context_, rows(), dot);
-  }
+  /// dot.y = A x, and the dot product, in one launch.
+  void multiply_and_dot(const T* x, const Dot<T>& dot) { system_.matrix->multiply(x, dot); }
 
   /// Queues `launches`, which do nothing from the moment that the solve is done. Returns whether it goes on.
   bool advance(Replay& replay, const T* b, const T* x, const std::function<void()>& launches) {

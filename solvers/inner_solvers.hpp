@@ -13,7 +13,7 @@ namespace vpgcr {
 template <class T>
 struct InnerSystem {
   Index rows;
-  OperatorPtr<T> matrix;
+  MatrixPtr<T> matrix;
   OperatorPtr<T> preconditioner;  ///< Null for none.
   InnerLimits limits;
 };

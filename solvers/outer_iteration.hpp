@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "matrices/analysis.hpp"
 #include "matrices/sliced_matrix.hpp"
 #include "solvers/gcr.hpp"
 #include "vpgcr/report.hpp"
@@ -36,6 +39,8 @@ template <class W>
 class InnerStrategy {
  public:
   virtual ~InnerStrategy() = default;
+  /// From now on, a stall is that of this task.
+  virtual void turn_to(std::size_t /*task*/) {}
   /// For the next step. `needed` is the factor by which the residual has yet to fall.
   virtual Operator<W>& inner(double needed) = 0;
   virtual void observe(const GcrStep& /*step*/) {}
@@ -58,28 +63,48 @@ struct OuterResult {
   std::vector<double> history{};
 };
 
+/// Called after each step. False cancels.
+using OuterObserver = std::function<bool(const OuterResult& so_far)>;
+
+template <class W>
+struct OuterTask {
+  const Buffer<W>& b;  ///< Not zero, and with `exponent_to_remove` removed.
+  Buffer<W>& x;        ///< Holds the initial guess.
+  OuterLimits limits;
+  OuterObserver observer{};
+  /// Null, or vectors whose best combination is added to the guess first.
+  const std::deque<Buffer<W>>* earlier_solutions = nullptr;
+};
+
+/// A step on a pack takes about as long as two steps alone.
+inline constexpr std::size_t fewest_to_pack = 3;
+
 /// Restarted VPGCR. It trusts only residuals recomputed from x, and keeps the best x that it has seen.
 template <class W>
 class OuterIteration {
  public:
-  /// Called after each step. False cancels.
-  using Observer = std::function<bool(const OuterResult& so_far)>;
-
   OuterIteration(Context& context, const Csr<W>& a, int restart);
 
-  /// `x` holds the initial guess. b must not be zero, and `exponent_to_remove` must have been removed.
-  OuterResult solve(const Buffer<W>& b, Buffer<W>& x, InnerStrategy<W>& strategy, const OuterLimits& limits,
-                    const Observer& observer = {});
+  OuterResult solve(const OuterTask<W>& task, InnerStrategy<W>& strategy) {
+    return std::move(solve({&task, 1}, strategy).front());
+  }
+
+  /// Each task has its own iteration, but they share the passes over the matrices. For more than one, up to
+  /// `pack_size`, `prepare_packs` must have returned true; they throw if memory does not hold all their
+  /// bases.
+  std::vector<OuterResult> solve(std::span<const OuterTask<W>> tasks, InnerStrategy<W>& strategy);
+  bool prepare_packs(Operator<W>& inner);
+  void release_packs(Operator<W>& inner);
 
   /// The power of two by which to divide b, whose largest magnitude is given, so that squares stay in range.
   int exponent_to_remove(const Buffer<W>& b, double largest);
 
   /// |b - A x|, recomputed.
-  double residual_norm(const Buffer<W>& b, const Buffer<W>& x) { return evaluate(b, x).plain; }
+  double residual_norm(const Buffer<W>& b, const Buffer<W>& x) { return evaluate(b, x, trial_.data()).plain; }
 
-  [[nodiscard]] int restart() const { return gcr_.restart(); }
-  [[nodiscard]] bool has_penalty_rows() const { return !penalty_weights_.empty(); }
-  void release_directions() { gcr_.release_directions(); }
+  [[nodiscard]] int restart() const { return gcrs_.front().restart(); }
+  [[nodiscard]] bool has_penalty_rows() const { return !weights_.penalty.empty(); }
+  void release_directions();
 
  private:
   struct Norms {
@@ -88,18 +113,20 @@ class OuterIteration {
     double running;   ///< Of the residual that GCR is given.
     double rounding;  ///< A bound on what rounding x adds to `weighted`.
   };
-  enum class CycleEnd { reached_aim, full, stalled, breakdown, iteration_limit, cancelled };
   class Run;
 
-  Norms evaluate(const Buffer<W>& b, const Buffer<W>& x);
+  Norms evaluate(const Buffer<W>& b, const Buffer<W>& x, W* residual);
+  void step_together(const std::vector<Run*>& runs);
 
   Context& context_;
   const Csr<W>& csr_;
-  Buffer<double> penalty_weights_;
-  double largest_row_;
+  RowWeights weights_;
   SlicedMatrix<W> a_;
   Buffer<W> trial_;
-  Gcr<W> gcr_;
+  int full_restart_;
+  std::deque<Gcr<W>> gcrs_;
+  Buffer<Pack<W>> packed_r_;
+  Buffer<Pack<W>> packed_z_;
 };
 
 }  // namespace vpgcr

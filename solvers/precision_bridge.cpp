@@ -1,6 +1,7 @@
 #include "solvers/precision_bridge.hpp"
 
 #include "backend/replay.hpp"
+#include "backend/work_vector.hpp"
 #include "kernels/bridge.hpp"
 
 namespace vpgcr {
@@ -15,22 +16,26 @@ class PrecisionBridge final : public Operator<Wide<T>> {
       : context_(context),
         embedding_(std::move(embedding)),
         inner_(std::move(inner)),
-        size_(context, 1),
+        sizes_(context, pack_size),
         rhs_(context, embedding_.inner_rows()),
         solution_(context, embedding_.inner_rows()),
         potential_(context, embedding_.potentials()) {
-    if (inner_->recordable()) replay_.prepare(context_, nullptr, nullptr, [&] { solve(); });
+    if (inner_->recordable()) replay_.prepare(context_, nullptr, nullptr, [&] { solve<T>(); });
   }
 
-  void apply(const W* r, W* z) override {
-    narrow(r);
+  void apply(const W* r, W* z) override { cross<T>(r, z, replay_); }
+  void apply(const Pack<W>* r, Pack<W>* z) override { cross<Pack<T>>(r, z, pack_replay_); }
 
-    if (inner_->recordable()) {
-      replay_.run(context_, nullptr, nullptr, [&] { solve(); });
-    } else {
-      solve();
-    }
-    widen(z);
+  bool use_packs(bool wanted) override {
+    if (embedding_.gradient &&
+        !(embedding_.gradient->use_packs(wanted) && embedding_.gradient_transposed->use_packs(wanted)))
+      return false;
+    if (!inner_->use_packs(wanted)) return false;
+    if (!wanted) pack_replay_ = {};
+    rhs_.use_packs(wanted);
+    solution_.use_packs(wanted);
+    potential_.use_packs(wanted);
+    return true;
   }
 
   [[nodiscard]] bool recordable() const override { return inner_->recordable(); }
@@ -38,33 +43,52 @@ class PrecisionBridge final : public Operator<Wide<T>> {
   [[nodiscard]] InnerOutcome outcome() const override { return inner_->outcome(); }
 
  private:
-  void solve() { inner_->apply(rhs_.data(), solution_.data()); }
-
-  void narrow(const W* r) {
-    const Index rows = embedding_.rows;
-    launch(context_, rows, MeasureResidual<W>{r, embedding_.factors, size_.data()});
-    launch(context_, rows, Narrow<T>{rhs_.data(), r, embedding_.factors, size_.data()});
-    if (embedding_.gradient) {
-      embedding_.gradient_transposed->multiply(r, NarrowProduct<T>{rhs_.data() + rows, size_.data()});
+  template <class V>
+  void cross(const Widened<V>* r, Widened<V>* z, Replay& replay) {
+    narrow<V>(r);
+    if (inner_->recordable()) {
+      replay.run(context_, nullptr, nullptr, [&] { solve<V>(); });
+    } else {
+      solve<V>();
     }
+    widen<V>(z);
   }
 
-  void widen(W* z) {
-    const Widen<T> edge_part{z, solution_.data(), embedding_.factors, size_.data()};
+  template <class V>
+  void solve() {
+    inner_->apply(rhs_.template as<V>(), solution_.template as<V>());
+  }
+
+  template <class V>
+  void narrow(const Widened<V>* r) {
+    const Index rows = embedding_.rows;
+    V* rhs = rhs_.template as<V>();
+    launch(context_, rows, MeasureResidual<Widened<V>>{r, embedding_.factors, sizes_.data()});
+    launch(context_, rows, Narrow<V>{rhs, r, embedding_.factors, sizes_.data()});
+    if (embedding_.gradient)
+      embedding_.gradient_transposed->multiply(r, NarrowProduct<V>{rhs + rows, sizes_.data()});
+  }
+
+  template <class V>
+  void widen(Widened<V>* z) {
+    const V* solution = solution_.template as<V>();
+    const Widen<V> edge_part{z, solution, embedding_.factors, sizes_.data()};
     if (!embedding_.gradient) return launch(context_, embedding_.rows, edge_part);
+    auto* potential = potential_.template as<Widened<V>>();
     launch(context_, potential_.count(),
-           Widen<T>{potential_.data(), solution_.data() + embedding_.rows, nullptr, size_.data()});
-    embedding_.gradient->multiply(potential_.data(), WidenAndAdd<T>{edge_part});
+           Widen<V>{potential, solution + embedding_.rows, nullptr, sizes_.data()});
+    embedding_.gradient->multiply(potential, WidenAndAdd<V>{edge_part});
   }
 
   Context& context_;
   Embedding<W> embedding_;
   OperatorPtr<T> inner_;
-  Buffer<ResidualSize> size_;
-  Buffer<T> rhs_;
-  Buffer<T> solution_;
-  Buffer<W> potential_;
+  Buffer<ResidualSize> sizes_;
+  WorkVector<T> rhs_;
+  WorkVector<T> solution_;
+  WorkVector<W> potential_;
   Replay replay_;
+  Replay pack_replay_;
 };
 
 }  // namespace

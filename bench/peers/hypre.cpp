@@ -168,8 +168,8 @@ auto runner(const Contest<std::complex<double>>& contest) {
   using W = ComplexDouble;
   const Index rows = contest.system.matrix.rows;
   const auto real = upload_real(contest, *contest.companion, hypre::Vector(rows), true);
-  const auto a =
-      std::make_shared<Csr<W>>(upload_matrix<Scalar>(contest.context, contest.system.matrix, "A").arrays);
+  const auto a = std::make_shared<Csr<W>>(
+      upload_matrix<std::complex<double>>(contest.context, contest.system.matrix, "A").arrays);
   const auto outer = std::make_shared<OuterIteration<W>>(contest.context, *a, 200);
   return [real, a, outer, &contest](const Settings& settings, double tolerance,
                                     std::span<std::complex<double>> host_x) {
@@ -180,7 +180,7 @@ auto runner(const Contest<std::complex<double>>& contest) {
     Stopwatch watch;
     AmsOnParts ams(context, *real, settings, a->rows());
     const double setup_seconds = watch.lap();
-    const OuterResult result = outer->solve(b, x, ams, {tolerance, 0, max_steps});
+    const OuterResult result = outer->solve({b, x, {tolerance, 0, max_steps}}, ams);
     const Attempt attempt{static_cast<int>(result.history.size()), setup_seconds, watch.lap()};
     context.download(host_x.data(), x.data(), x.bytes());
     return attempt;

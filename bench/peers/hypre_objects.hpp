@@ -9,6 +9,7 @@
 #include <span>
 
 #include "backend/context.hpp"
+#include "vpgcr/matrix.hpp"
 
 namespace vpgcr::bench::hypre {
 

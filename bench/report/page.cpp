@@ -95,11 +95,8 @@ std::string article_of(const Results& results) {
 }  // namespace
 
 std::string to_page(const std::vector<Results>& all) {
-  Record headings{{"speedup", "Speed-ups"},
-                  {"advise", "Advice"},
-                  {"kernels", "Kernels"},
-                  {"gemm", "GEMM"},
-                  {"devices", "Devices"}};
+  Record headings{{"speedup", "Speed-ups"}, {"advise", "Advice"}, {"repeated", "Repeated solves"},
+                  {"kernels", "Kernels"},   {"gemm", "GEMM"},     {"devices", "Devices"}};
   for (const Results& results : all) {
     if (headings[results.benchmark].empty()) headings.set(results.benchmark, results.benchmark);
   }

@@ -29,18 +29,19 @@ Partition aggregate(Context& context, const Csr<W>& a, const Scaling<W>& scaling
 
 template <class W>
 Csr<double> smoothed_prolongator(Context& context, const Csr<W>& a, const Partition& aggregates,
-                                 double radius) {
-  const PatternPtr pattern = product_pattern(context, *a.pattern, *indicator(context, aggregates).pattern);
-  Buffer<double> values(context, pattern->entries());
+                                 double radius, Structure& structure) {
+  const PatternPtr& members = structure.keep("T", [&] { return indicator(context, aggregates).pattern; });
+  const Csr<W> a_t =
+      structure.product("A T", context, a, Csr<double>{members, filled(context, members->entries(), 1.0)});
+  Buffer<double> values(context, a_t.entries());
   launch(context, a.rows(),
-         SmoothProlongator<W>{a.ref(), aggregates.labels.data(), 4 / (3 * radius), pattern->ref(),
-                              values.data()});
-  return {pattern, std::move(values)};
+         SmoothProlongator<W>{a.ref(), a_t.ref(), aggregates.labels.data(), 4 / (3 * radius), values.data()});
+  return {a_t.pattern, std::move(values)};
 }
 
 #define VPGCR_INSTANTIATE(W)                                                \
   template Partition aggregate(Context&, const Csr<W>&, const Scaling<W>&); \
-  template Csr<double> smoothed_prolongator(Context&, const Csr<W>&, const Partition&, double);
+  template Csr<double> smoothed_prolongator(Context&, const Csr<W>&, const Partition&, double, Structure&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

@@ -2,6 +2,7 @@
 
 #include "matrices/graph.hpp"
 #include "matrices/scaling.hpp"
+#include "matrices/structure.hpp"
 
 namespace vpgcr {
 
@@ -13,6 +14,6 @@ Partition aggregate(Context& context, const Csr<W>& a, const Scaling<W>& scaling
 /// A's.
 template <class W>
 Csr<double> smoothed_prolongator(Context& context, const Csr<W>& a, const Partition& aggregates,
-                                 double radius);
+                                 double radius, Structure& structure);
 
 }  // namespace vpgcr

@@ -3,6 +3,7 @@
 #include "matrices/graph.hpp"
 #include "matrices/scaling.hpp"
 #include "matrices/sliced_matrix.hpp"
+#include "matrices/structure.hpp"
 
 namespace vpgcr {
 
@@ -26,6 +27,6 @@ struct Multigrid {
 /// A V-cycle of smoothed aggregation (Vanek, Mandel and Brezina, 1996) for the scaled A.
 template <class T>
 Multigrid<T> make_amg(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
-                      const AmgSettings& settings);
+                      const AmgSettings& settings, Structure& structure);
 
 }  // namespace vpgcr

@@ -2,9 +2,21 @@
 
 #include "matrices/graph.hpp"
 #include "matrices/scaling.hpp"
+#include "matrices/structure.hpp"
 #include "preconditioners/chebyshev.hpp"
 
 namespace vpgcr {
+
+template <class T>
+struct LevelMatrix {
+  MatrixPtr<T> packed;
+  double bound;  ///< Gershgorin's, on its spectral radius.
+};
+
+/// A, scaled and rounded.
+template <class T>
+LevelMatrix<T> pack_level(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
+                          Precision precision, bool keep_row_sums);
 
 /// One level of a V-cycle on a scaled matrix: smooth, correct from a coarser space if there is one, smooth.
 template <class T>
@@ -12,9 +24,9 @@ class Level final : public Operator<T> {
   using W = Wide<T>;
 
  public:
-  /// `matrix` is A, packed with `scaling`. With `blocks` the smoother inverts those, else the diagonal.
-  Level(Context& context, const Csr<W>& a, const Scaling<W>& scaling, MatrixPtr<T> matrix,
-        const Partition* blocks);
+  /// With `blocks` the smoother inverts those, else the diagonal.
+  Level(Context& context, const Csr<W>& a, const Scaling<W>& scaling, const LevelMatrix<T>& matrix,
+        const Partition* blocks, Structure& structure);
 
   struct CoarseSpace {
     const Csr<double>& prolongator;  ///< Between the unscaled spaces.
@@ -27,21 +39,25 @@ class Level final : public Operator<T> {
   void attach(const CoarseSpace& space);
 
   void apply(const T* b, T* x) override;
+  bool use_packs(bool wanted) override;
+  void apply(const Pack<T>* b, Pack<T>* x) override;
 
   /// That of D^-1 A.
-  [[nodiscard]] double jacobi_radius(const Scaling<W>& scaling);
+  [[nodiscard]] double jacobi_radius() const { return jacobi_radius_; }
 
  private:
+  template <class V>
+  void cycle(const V* b, V* x);
   Context& context_;
   MatrixPtr<T> a_;
-  bool has_blocks_;
+  double jacobi_radius_;
   Chebyshev<T> smoother_;
   MatrixPtr<T> prolongator_;
   MatrixPtr<T> restrictor_;
   OperatorPtr<T> coarse_solve_;
-  Buffer<T> residual_;
-  Buffer<T> coarse_b_;
-  Buffer<T> coarse_x_;
+  WorkVector<T> residual_;
+  WorkVector<T> coarse_b_;
+  WorkVector<T> coarse_x_;
 };
 
 }  // namespace vpgcr

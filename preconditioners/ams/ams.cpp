@@ -15,6 +15,7 @@
 #include "preconditioners/amg/level.hpp"
 #include "preconditioners/ams/gradient_space.hpp"
 #include "preconditioners/ams/thin_layers.hpp"
+#include "preconditioners/ams/vector_fields.hpp"
 
 namespace vpgcr {
 namespace {
@@ -35,28 +36,41 @@ class SplitCycle final : public Operator<T> {
         blocks_(std::move(blocks)),
         edge_rhs_(context, blocks_.from_potentials->rows()),
         potential_rhs_(context, blocks_.to_potentials->rows()),
-        correction_(context, potential_rhs_.size()) {}
+        correction_(context, potential_rhs_.count()) {}
 
-  void apply(const T* r, T* x) override {
-    const T* g = r + edge_rhs_.size();
-    T* phi = x + edge_rhs_.size();
-    T* rest_of_g = potential_rhs_.data();
-    blocks_.potentials.cycle->apply(g, phi);
-    blocks_.from_potentials->multiply(phi, Residual<T>{edge_rhs_.data(), r});
-    edge_cycle_->apply(edge_rhs_.data(), x);
-    blocks_.potentials.matrix->multiply(phi, Residual<T>{rest_of_g, g});
-    blocks_.to_potentials->multiply(x, Residual<T>{rest_of_g, rest_of_g});
-    blocks_.potentials.cycle->apply(rest_of_g, correction_.data());
-    launch(context_, correction_.count(), ScaleAdd<T>{phi, 1, correction_.data(), nullptr, phi});
+  void apply(const T* r, T* x) override { cycle(r, x); }
+  void apply(const Pack<T>* r, Pack<T>* x) override { cycle(r, x); }
+
+  bool use_packs(bool wanted) override {
+    for (WorkVector<T>* vector : {&edge_rhs_, &potential_rhs_, &correction_}) vector->use_packs(wanted);
+    return edge_cycle_->use_packs(wanted) && blocks_.from_potentials->use_packs(wanted) &&
+           blocks_.to_potentials->use_packs(wanted) && blocks_.potentials.matrix->use_packs(wanted) &&
+           blocks_.potentials.cycle->use_packs(wanted);
   }
 
  private:
+  template <class V>
+  void cycle(const V* r, V* x) {
+    const V* g = r + edge_rhs_.count();
+    V* phi = x + edge_rhs_.count();
+    V* edge_rhs = edge_rhs_.template as<V>();
+    V* rest_of_g = potential_rhs_.template as<V>();
+    V* correction = correction_.template as<V>();
+    blocks_.potentials.cycle->apply(g, phi);
+    blocks_.from_potentials->multiply(phi, Residual<V>{edge_rhs, r});
+    edge_cycle_->apply(edge_rhs, x);
+    blocks_.potentials.matrix->multiply(phi, Residual<V>{rest_of_g, g});
+    blocks_.to_potentials->multiply(x, Residual<V>{rest_of_g, rest_of_g});
+    blocks_.potentials.cycle->apply(rest_of_g, correction);
+    launch(context_, correction_.count(), ScaleAdd<V>{phi, 1, correction, nullptr, phi});
+  }
+
   Context& context_;
   OperatorPtr<T> edge_cycle_;
   GradientBlocks<T> blocks_;
-  Buffer<T> edge_rhs_;
-  Buffer<T> potential_rhs_;
-  Buffer<T> correction_;
+  WorkVector<T> edge_rhs_;
+  WorkVector<T> potential_rhs_;
+  WorkVector<T> correction_;
 };
 
 /// The auxiliary matrices are often singular, or nearly so below FP64. This bounds what their inverses
@@ -71,8 +85,9 @@ class Builder {
   using W = Wide<T>;
 
  public:
-  Builder(Context& context, const MeasuredMatrix<W>& a, const EdgeSpace& space, Precision precision)
-      : context_(context), a_(a), space_(space), precision_(precision) {}
+  Builder(Context& context, const MeasuredMatrix<W>& a, const EdgeSpace& space, Precision precision,
+          Structure& structure)
+      : context_(context), a_(a), space_(space), precision_(precision), structure_(structure) {}
 
   Ams<T> build() {
     Ams<T> ams;
@@ -88,20 +103,27 @@ class Builder {
   /// Also gives `ams` its gradient. Empty if no node needs a phi.
   std::optional<GradientBlocks<T>> gradient_blocks(Ams<T>& ams) {
     const Transfer& gradient = space_.gradient;
-    GradientResponse<W> response(context_, a_, gradient);
+    GradientResponse<W> response(context_, a_, gradient,
+                                 structure_.product("A G", context_, a_.csr, gradient.forward));
+    node_pattern_ = structure_.keep("G'A G", [&] {
+      return product_pattern(context_, *gradient.back.pattern, *response.a_gradient.pattern);
+    });
     is_wave_ = response.has_negative_mass;
-    edge_node_pattern_ = response.a_gradient.pattern;
-    node_pattern_ = product_pattern(context_, *gradient.back.pattern, *edge_node_pattern_);
     const Subset nodes = nodes_with_energy(context_, response, gradient);
+    Structure& of_nodes = structure_.part("gradient space");
+    of_nodes.depends_on(context_, nodes.members);
     const Index count = nodes.members.count();
     if (count == 0) return std::nullopt;
 
-    const auto signal_of = [&](const Csr<W>& matrix, Csr<W>& product) {
+    const auto signal_of = [&](const Csr<W>& matrix, Csr<W>& product, Structure& of_signal) {
       const Buffer<std::uint8_t> keep =
           clear_noise(context_, matrix, gradient.forward, response.noise, product);
+      of_signal.depends_on(context_, keep);
       return extract(context_, product, {matrix.rows(), nullptr, count, nodes.places.data(), keep.data()});
     };
-    const Csr<W> from = signal_of(a_.csr, response.a_gradient);
+    Structure& of_from = of_nodes.part("A G");
+    Structure& of_to = a_.traits.symmetric ? of_from : of_nodes.part("A'G");
+    const Csr<W> from = signal_of(a_.csr, response.a_gradient, of_from);
     Csr<W> potentials =
         extract(context_, multiply(context_, gradient.back, response.a_gradient, node_pattern_),
                 {count, nodes.members.data(), count, nodes.places.data()});
@@ -111,22 +133,26 @@ class Builder {
       to = transpose(context_, from);
     } else {
       const Csr<W> transposed = transpose(context_, a_.csr);
-      Csr<W> product = multiply(context_, transposed, gradient.forward);
-      to = transpose(context_, signal_of(transposed, product));
+      Csr<W> product = of_nodes.product("whole A'G", context_, transposed, gradient.forward);
+      to = transpose(context_, signal_of(transposed, product, of_to));
     }
 
     const Scaling<W> scaling(context_, potentials);
     const double* node_factors = scaling.factors.data();
     const Transfer kept = restrict_to(context_, gradient, nodes);
-    ams.gradient = pack<W>(context_, kept.forward, {.right = node_factors});
-    ams.gradient_transposed = pack<W>(context_, kept.back, {.left = node_factors});
+    ams.gradient =
+        pack<W>(context_, of_nodes.with_layout("G", context_, kept.forward), {.right = node_factors});
+    ams.gradient_transposed =
+        pack<W>(context_, of_nodes.with_layout("G'", context_, kept.back), {.left = node_factors});
     // A floating conductor's potential has next to no energy, and 16 bits would swamp it.
     const Precision precise = at_least_fp32(precision_);
-    const std::optional<Partition> clusters = cluster_blocks(&nodes.members, 1);
+    const std::optional<Partition>& clusters =
+        of_nodes.keep("clusters", [&] { return cluster_blocks(&nodes.members, 1); });
     return GradientBlocks<T>{
-        pack<T>(context_, from, {precise, factors(), node_factors}),
-        pack<T>(context_, to, {precise, node_factors, factors()}),
-        make_amg<T>(context_, potentials, scaling, {precise, precise, 1, clusters ? &*clusters : nullptr})};
+        pack<T>(context_, of_from.with_layout("from", context_, from), {precise, factors(), node_factors}),
+        pack<T>(context_, of_to.with_layout("to", context_, to), {precise, node_factors, factors()}),
+        make_amg<T>(context_, of_nodes.with_layout("G'A G", context_, potentials), scaling,
+                    {precise, precise, 1, clusters ? &*clusters : nullptr}, of_nodes.part("hierarchy"))};
   }
 
   /// The clusters of thin layers as smoother blocks, for `copies` copies of some nodes, or of all.
@@ -143,34 +169,23 @@ class Builder {
     return parts_of_at_most(context_, keys, copies * clusters.count, largest_block);
   }
 
-  Csr<W> galerkin(const Transfer& component) {
-    const bool like_gradient = component.forward.pattern == space_.gradient.forward.pattern;
-    const Csr<W> product =
-        multiply(context_, a_.csr, component.forward, like_gradient ? edge_node_pattern_ : nullptr);
-    return multiply(context_, component.back, product, like_gradient ? node_pattern_ : nullptr);
-  }
-
-  /// The components' matrices are stacked into one, so that each launch serves all of them.
   OperatorPtr<T> edge_cycle() {
-    const MatrixPtr<T> edges = pack<T>(context_, a_.csr, {precision_, factors(), factors()});
     const Partition* edge_groups = space_.thin_layers ? &space_.thin_layers->edge_groups : nullptr;
-    const auto level = std::make_shared<Level<T>>(context_, a_.csr, a_.scaling, edges, edge_groups);
-    const auto count = static_cast<int>(space_.components.size());
-    if (count == 0) return level;
+    const auto level = std::make_shared<Level<T>>(
+        context_, a_.csr, a_.scaling, pack_level<T>(context_, a_.csr, a_.scaling, precision_, false),
+        edge_groups, structure_.part("smoother"));
+    if (space_.axes == 0) return level;
 
-    Csr<W> nodal = galerkin(space_.components[0]);
-    Csr<double> interpolation = space_.components[0].forward.clone();
-    for (int axis = 1; axis < count; ++axis) {
-      nodal = block_diagonal(context_, nodal, galerkin(space_.components[axis]));
-      interpolation =
-          join_rows(context_, interpolation, space_.components[axis].forward, interpolation.columns());
-    }
-    regularise(context_, nodal);
-    const Scaling<W> scaling(context_, nodal);
-    const std::optional<Partition> blocks = cluster_blocks(nullptr, count);
-    const AmgSettings settings{precision_, precision_, count, blocks ? &*blocks : nullptr, is_wave_};
-    level->attach({interpolation, transpose(context_, interpolation), a_.scaling, scaling, precision_,
-                   make_amg<T>(context_, nodal, scaling, settings).cycle});
+    Structure& of_fields = structure_.part("vector fields");
+    VectorFields<W> fields = vector_fields(context_, a_.csr, space_, *node_pattern_, of_fields);
+    regularise(context_, fields.matrix);
+    const Scaling<W> scaling(context_, fields.matrix);
+    const std::optional<Partition>& blocks =
+        of_fields.keep("clusters", [&] { return cluster_blocks(nullptr, space_.axes); });
+    const AmgSettings settings{precision_, precision_, space_.axes, blocks ? &*blocks : nullptr, is_wave_};
+    level->attach(
+        {fields.interpolation.forward, fields.interpolation.back, a_.scaling, scaling, precision_,
+         make_amg<T>(context_, fields.matrix, scaling, settings, of_fields.part("hierarchy")).cycle});
     return level;
   }
 
@@ -178,23 +193,23 @@ class Builder {
   const MeasuredMatrix<W>& a_;
   const EdgeSpace& space_;
   Precision precision_;
+  Structure& structure_;
   bool is_wave_ = false;
 
-  // Those of A G and G'A G, which for lowest-order elements serve the nodal components too.
-  PatternPtr edge_node_pattern_;
-  PatternPtr node_pattern_;
+  PatternPtr node_pattern_;  ///< Of G'A G. For lowest-order elements it serves the vector fields too.
 };
 
 }  // namespace
 
 template <class T>
 Ams<T> make_ams(Context& context, const MeasuredMatrix<Wide<T>>& a, const EdgeSpace& space,
-                Precision precision) {
-  return Builder<T>(context, a, space, precision).build();
+                Precision precision, Structure& structure) {
+  return Builder<T>(context, a, space, precision, structure).build();
 }
 
-#define VPGCR_INSTANTIATE(T) \
-  template Ams<T> make_ams<T>(Context&, const MeasuredMatrix<Wide<T>>&, const EdgeSpace&, Precision);
+#define VPGCR_INSTANTIATE(T)                                                                         \
+  template Ams<T> make_ams<T>(Context&, const MeasuredMatrix<Wide<T>>&, const EdgeSpace&, Precision, \
+                              Structure&);
 VPGCR_EACH_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

@@ -2,6 +2,7 @@
 
 #include "matrices/analysis.hpp"
 #include "matrices/sliced_matrix.hpp"
+#include "matrices/structure.hpp"
 #include "preconditioners/ams/edge_space.hpp"
 
 namespace vpgcr {
@@ -17,6 +18,6 @@ struct Ams {
 
 template <class T>
 Ams<T> make_ams(Context& context, const MeasuredMatrix<Wide<T>>& a, const EdgeSpace& space,
-                Precision precision);
+                Precision precision, Structure& structure);
 
 }  // namespace vpgcr

@@ -36,19 +36,14 @@ void match_basis(Context& context, const Csr<W>& a, Transfer& gradient, const Bu
                   power < 0 ? "divided" : "multiplied"));
 }
 
-std::vector<Transfer> interpolate_lowest_order(Context& context, const Transfer& gradient,
-                                               const EdgeMesh& mesh) {
-  const Rearrangement turn{gradient.back.pattern, transposition(context, *gradient.forward.pattern).sources};
-  std::vector<Transfer> components;
+void interpolate_lowest_order(Context& context, const EdgeMesh& mesh, EdgeSpace& space) {
+  space.edge_vectors = Buffer<EdgeVector>(context, mesh.gradient.rows);
   for (int axis = 0; axis < mesh.dimension; ++axis) {
-    Csr<double> forward{gradient.forward.pattern, Buffer<double>(context, gradient.forward.entries())};
     // A plane mesh given in three coordinates has no third component.
-    if (measure(context, forward.rows(), InterpolateAxis{mesh, axis, forward.values.data()})[0] == 0)
-      continue;
-    Csr<double> back = turn.of(context, forward);
-    components.push_back({std::move(forward), std::move(back)});
+    if (measure(context, mesh.gradient.rows,
+                WeighEdges{mesh, axis, space.axes, space.edge_vectors.data()})[0] > 0)
+      ++space.axes;
   }
-  return components;
 }
 
 std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& input) {
@@ -83,6 +78,7 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
 
   if (input.interpolation) {
     space.components = split_interpolation(context, input);
+    space.axes = static_cast<int>(space.components.size());
   } else if (!input.coordinates.empty() && lowest_order) {
     const auto dimension = static_cast<int>(input.coordinates.size() / nodes);
     Buffer<double> coordinates(context, input.coordinates.size());
@@ -93,11 +89,11 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
     const EdgeMesh mesh{space.gradient.forward.ref(), coordinates.data(), dimension};
     const Buffer<double> lengths = checked_edge_lengths(context, mesh);
     match_basis(context, a, space.gradient, lengths, notes);
-    space.components = interpolate_lowest_order(context, space.gradient, mesh);
+    interpolate_lowest_order(context, mesh, space);
     space.thin_layers = find_thin_layers(context, space.gradient, lengths);
   }
   require_gradient_fits(context, a, space.gradient.back, lowest_order);
-  if (space.components.empty()) {
+  if (space.axes == 0) {
     notes.emplace_back(
         lowest_order ? "Without node coordinates, ams corrects only gradients. Pass them to keep the "
                        "steps from growing with the mesh."

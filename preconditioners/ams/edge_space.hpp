@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/vector_fields.hpp"
 #include "matrices/graph.hpp"
 
 namespace vpgcr {
@@ -30,8 +31,10 @@ struct ThinLayers {
 /// The auxiliary spaces of an edge-element matrix. The nodes are renumbered to follow the edges.
 struct EdgeSpace {
   Transfer gradient;
-  /// For each axis, the interpolation of that component of a nodal vector field. Empty if unknown.
-  std::vector<Transfer> components{};
+  /// How many components of a nodal vector field can be interpolated, by one of the next two; 0 if unknown.
+  int axes = 0;
+  Buffer<EdgeVector> edge_vectors{};   ///< From the coordinates of lowest-order elements.
+  std::vector<Transfer> components{};  ///< From the caller's interpolation.
   std::optional<ThinLayers> thin_layers{};
 };
 

@@ -26,8 +26,9 @@ FlaggedNodes flag_nodes(Context& context, const GradientResponse<W>& response, c
 }  // namespace
 
 template <class W>
-GradientResponse<W>::GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient)
-    : a_gradient(multiply(context, a.csr, gradient.forward)), energies(context, gradient.back.rows()) {
+GradientResponse<W>::GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient,
+                                      Csr<W> product)
+    : a_gradient(std::move(product)), energies(context, gradient.back.rows()) {
   const RelativeEnergy<W> energy{gradient.back.ref(), a_gradient.ref(), a.scaling.inverse_factors.data()};
   const auto [positive, negative, most_negative] =
       measure(context, energies.count(), MeasureEnergies<W>{energy, energies.data()});

@@ -15,7 +15,9 @@ struct GradientResponse {
 
   bool has_negative_mass;  ///< As the wave equation has.
 
-  GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient);
+  GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient)
+      : GradientResponse(context, a, gradient, multiply(context, a.csr, gradient.forward)) {}
+  GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient, Csr<W> product);
 
   /// A node is kept or dropped whole, as half a node's couplings would be neither right nor null.
   [[nodiscard]] double null_threshold() const { return 100 * noise; }

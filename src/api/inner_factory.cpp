@@ -27,11 +27,12 @@ class Factory {
 
  public:
   Factory(Context& context, const Problem<W>& problem, const Method& method, const Options& options,
-          Notes& notes)
+          Structure& structure, Notes& notes)
       : context_(context),
         problem_(problem),
         method_(method),
         options_(options),
+        structure_(structure),
         notes_(notes),
         model_(method.solver == InnerSolver::jor || method.solver == InnerSolver::sor ? problem.a
                                                                                       : problem.model()),
@@ -93,14 +94,16 @@ class Factory {
     // In 16 bits the transfers would not carry a constant well enough across a jump in the material.
     const Multigrid<T> multigrid = make_amg<T>(
         context_, model_.csr, model_.scaling,
-        {method_.precision, at_least_fp32(method_.precision), 1, nullptr, !model_.traits.hermitian});
+        {method_.precision, at_least_fp32(method_.precision), 1, nullptr, !model_.traits.hermitian},
+        structure_.part("amg"));
     share(multigrid.matrix);
     return multigrid.cycle;
   }
 
   /// A Krylov solver around the cycle multiplies by A in FP64, since a rounded A has lost its gradients.
   OperatorPtr<W> ams() {
-    const Ams<T> split = make_ams<T>(context_, model_, *problem_.edges, method_.precision);
+    const Ams<T> split =
+        make_ams<T>(context_, model_, *problem_.edges, method_.precision, structure_.part("ams"));
     embedding_.gradient = split.gradient;
     embedding_.gradient_transposed = split.gradient_transposed;
     OperatorPtr<W> cycle = make_precision_bridge<T>(context_, embedding_, split.cycle);
@@ -139,25 +142,26 @@ class Factory {
   const Problem<W>& problem_;
   const Method& method_;
   const Options& options_;
+  Structure& structure_;
   Notes& notes_;
   const MeasuredMatrix<W>& model_;
   Embedding<W> embedding_;
-  OperatorPtr<T> matrix_;
+  MatrixPtr<T> matrix_;
 };
 
 }  // namespace
 
 template <class W>
 OperatorPtr<W> make_inner_solve(Context& context, const Problem<W>& problem, const Method& method,
-                                const Options& options, Notes& notes) {
+                                const Options& options, Structure& structure, Notes& notes) {
   if (method.precision == Precision::fp64)
-    return Factory<W>(context, problem, method, options, notes).build();
-  return Factory<Like<W, float>>(context, problem, method, options, notes).build();
+    return Factory<W>(context, problem, method, options, structure, notes).build();
+  return Factory<Like<W, float>>(context, problem, method, options, structure, notes).build();
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                           \
   template OperatorPtr<W> make_inner_solve(Context&, const Problem<W>&, const Method&, const Options&, \
-                                           Notes&);
+                                           Structure&, Notes&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

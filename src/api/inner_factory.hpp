@@ -3,12 +3,13 @@
 #include "api/plan.hpp"
 #include "api/problem.hpp"
 #include "core/operator.hpp"
+#include "matrices/structure.hpp"
 
 namespace vpgcr {
 
 /// The inner solve of `method`, as an operator on FP64 vectors. `problem` must outlive it.
 template <class W>
 OperatorPtr<W> make_inner_solve(Context& context, const Problem<W>& problem, const Method& method,
-                                const Options& options, Notes& notes);
+                                const Options& options, Structure& structure, Notes& notes);
 
 }  // namespace vpgcr

@@ -9,27 +9,51 @@
 namespace vpgcr {
 
 template <class W>
-Ladder<W>::Ladder(Context& context, const Problem<W>& problem, const Options& options,
-                  std::function<void()> free_memory, Notes& notes)
+Ladder<W>::Ladder(Context& context, const Problem<W>& problem, const Options& options, Structure& structure,
+                  const std::optional<Method>& reached, std::function<void()> free_memory, Notes& notes)
     : context_(context),
       problem_(problem),
       options_(options),
+      structure_(structure),
+      structure_is_inherited_(!structure.empty()),
       free_memory_(std::move(free_memory)),
       notes_(notes) {
   const bool thin_layers = problem.edges && problem.edges->thin_layers;
   plan_ = plan_methods(
       options, {problem.a.traits, problem.rows(), context.on_gpu(), problem.edges.has_value(), thin_layers},
       notes);
-  build(0);
+  // The next matrix is likely as hard as the last. But what comes after multigrid is so much slower that
+  // multigrid gets another chance.
+  const auto is_reached = [&](const Method& planned) {
+    return reached && planned.preconditioner == reached->preconditioner &&
+           planned.solver == reached->solver && planned.precision == reached->precision &&
+           is_multigrid(planned.preconditioner) == is_multigrid(plan_.front().preconditioner);
+  };
+  build((std::find_if(plan_.begin(), plan_.end(), is_reached) - plan_.begin()) % plan_.size());
+  if (rung_ > 0)
+    notes.push_back(fmt::format("Starting with {}, which the last matrix needed.", method().describe()));
   if (options.project_source) projection();
 }
 
 template <class W>
 void Ladder<W>::build(std::size_t rung) {
   inner_.reset();
-  inner_ = make_inner_solve(context_, problem_, plan_[rung], options_, notes_);
+  if (!is_multigrid(plan_[rung].preconditioner)) structure_.clear();
+  if (structure_.empty()) structure_is_inherited_ = false;
+  inner_ = make_inner_solve(context_, problem_, plan_[rung], options_, structure_, notes_);
   rung_ = rung;
   shortfall_ = 1;
+}
+
+template <class W>
+void Ladder<W>::build_beside_basis(std::size_t rung) {
+  try {
+    build(rung);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory) throw;
+    free_memory_();
+    build(rung);
+  }
 }
 
 template <class W>
@@ -39,18 +63,33 @@ SourceProjection<W>* Ladder<W>::projection() {
 }
 
 template <class W>
-void Ladder<W>::begin(Buffer<W>& b, Notes& solve_notes) {
-  b_ = &b;
-  solve_notes_ = &solve_notes;
-  last_chance_ = false;
+Operator<W>& Ladder<W>::built() {
+  if (!inner_) build(rung_);
+  return *inner_;
+}
+
+template <class W>
+void Ladder<W>::begin(std::vector<Source> sources) {
+  sources_ = std::move(sources);
   shortfall_ = 1;
-  if (!inner_) build(rung_);  // An earlier solve ended with an error between two rungs.
-  if (!options_.project_source) return;
+  built();
+}
+
+template <class W>
+void Ladder<W>::turn_to(std::size_t task) {
+  b_ = sources_[task].b;
+  solve_notes_ = sources_[task].notes;
+  last_chance_ = false;
+}
+
+template <class W>
+bool Ladder<W>::project(Buffer<W>& b, Notes& solve_notes) {
   const double size = norm(context_, b.data(), b.count());
   const double removed = projection() ? projection()->remove(b, 0.01 * options_.tolerance * size) : 0;
   solve_notes.push_back(
       fmt::format("Projection removed {:.2e} of b, relative to its norm. Residuals refer to what remains.",
                   removed / size));
+  return norm(context_, b.data(), b.count()) > 0;
 }
 
 template <class W>
@@ -70,11 +109,20 @@ void Ladder<W>::observe(const GcrStep& step) {
 
 template <class W>
 Patience Ladder<W>::patience() const {
+  // A new set-up costs about as much as fifty steps, so it soon pays if a digit takes this long.
+  if (structure_is_inherited_) return {problem_.a.traits.hermitian ? 12 : 25, 0.1};
   return last_chance_ ? final_patience(method()) : method().patience;
 }
 
 template <class W>
 std::optional<Reason> Ladder<W>::respond(const Stall& stall) {
+  if (structure_is_inherited_ && !stall.is_at_floor()) {
+    structure_.clear();
+    build_beside_basis(rung_);
+    notes_.emplace_back(
+        "The aggregates of an earlier matrix were slow on this one, so they were chosen again.");
+    return std::nullopt;
+  }
   if (const std::optional<Reason> reason = hopeless(stall)) return reason;
   if (last_chance_) return likely_cause(stall);
   last_chance_ = !climb(stall.relative_residual);
@@ -125,13 +173,7 @@ bool Ladder<W>::climb(double residual) {
   const std::string stalled = method().describe();
   for (std::size_t next = rung_ + 1; next < plan_.size();) {
     try {
-      try {
-        build(next);
-      } catch (const Error& error) {
-        if (error.code() != ErrorCode::out_of_memory) throw;
-        free_memory_();
-        build(next);
-      }
+      build_beside_basis(next);
       notes_.push_back(fmt::format("At a residual of {:.1e}, {} stalled; going on with {}.", residual,
                                    stalled, method().describe()));
       return true;

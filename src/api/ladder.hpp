@@ -5,6 +5,7 @@
 #include "api/plan.hpp"
 #include "api/problem.hpp"
 #include "api/source_projection.hpp"
+#include "matrices/structure.hpp"
 
 namespace vpgcr {
 
@@ -13,15 +14,27 @@ namespace vpgcr {
 template <class W>
 class Ladder final : public InnerStrategy<W> {
  public:
-  /// `free_memory` is called if a stronger method does not fit beside the outer iteration's basis.
-  Ladder(Context& context, const Problem<W>& problem, const Options& options,
-         std::function<void()> free_memory, Notes& notes);
+  struct Source {
+    const Buffer<W>* b;
+    Notes* notes;
+  };
 
-  /// Before each right-hand side. Projects `b` if the options say so. `b` must stay until the solve ends.
-  void begin(Buffer<W>& b, Notes& solve_notes);
+  /// After an update, `reached` is the method that the last matrix had come to. `free_memory` is called if a
+  /// stronger method does not fit beside the outer iteration's basis.
+  Ladder(Context& context, const Problem<W>& problem, const Options& options, Structure& structure,
+         const std::optional<Method>& reached, std::function<void()> free_memory, Notes& notes);
+
+  /// Removes from `b` what a singular A cannot meet. Returns whether anything is left.
+  bool project(Buffer<W>& b, Notes& solve_notes);
+  /// Before each solve, with the right-hand sides of its tasks. They must stay until it ends.
+  void begin(std::vector<Source> sources);
+
+  /// The present method's inner solve. It is built again if an error struck between two rungs.
+  Operator<W>& built();
 
   [[nodiscard]] const Method& method() const { return plan_[rung_]; }
 
+  void turn_to(std::size_t task) override;
   Operator<W>& inner(double needed) override;
   void observe(const GcrStep& step) override;
   [[nodiscard]] Patience patience() const override;
@@ -32,11 +45,14 @@ class Ladder final : public InnerStrategy<W> {
   std::optional<Reason> hopeless(const Stall& stall);
   bool climb(double residual);
   void build(std::size_t rung);
+  void build_beside_basis(std::size_t rung);
   [[nodiscard]] Reason likely_cause(const Stall& stall) const;
 
   Context& context_;
   const Problem<W>& problem_;
   const Options& options_;
+  Structure& structure_;
+  bool structure_is_inherited_;
   std::function<void()> free_memory_;
   Notes& notes_;
   std::vector<Method> plan_;
@@ -44,13 +60,15 @@ class Ladder final : public InnerStrategy<W> {
   OperatorPtr<W> inner_;
   std::optional<std::unique_ptr<SourceProjection<W>>> projection_;
 
+  std::vector<Source> sources_;
+
   // Of the present right-hand side.
   const Buffer<W>* b_ = nullptr;
   Notes* solve_notes_ = nullptr;
   bool last_chance_ = false;
   double asked_ = 1;  ///< The last inner tolerance.
-  double shortfall_ =
-      1;  ///< How much less the last inner solve achieved, in the outer norm, than it was asked.
+                      /// How much less the last inner solve achieved, in the outer norm, than it was asked.
+  double shortfall_ = 1;
 };
 
 }  // namespace vpgcr

@@ -14,10 +14,6 @@ namespace {
 /// On a wave problem, multigrid stands nearly still for tens of steps in any precision.
 constexpr Patience patience_with_waves{100, 0.5};
 
-bool is_multigrid(Preconditioner preconditioner) {
-  return preconditioner == Preconditioner::amg || preconditioner == Preconditioner::ams;
-}
-
 bool is_stationary(InnerSolver solver) { return solver == InnerSolver::jor || solver == InnerSolver::sor; }
 
 bool suits_cg(const MatrixTraits& traits) { return traits.symmetric || traits.hermitian; }
@@ -127,6 +123,10 @@ void explain(const Options& options, const Circumstances& given, const Method& f
 }
 
 }  // namespace
+
+bool is_multigrid(Preconditioner preconditioner) {
+  return preconditioner == Preconditioner::amg || preconditioner == Preconditioner::ams;
+}
 
 std::string Method::describe() const {
   if (solver == InnerSolver::none)

@@ -10,6 +10,8 @@
 
 namespace vpgcr {
 
+bool is_multigrid(Preconditioner preconditioner);
+
 /// One way to do the inner solve, with nothing left automatic.
 struct Method {
   InnerSolver solver;

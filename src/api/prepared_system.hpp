@@ -1,24 +1,43 @@
 #pragma once
 
+#include <deque>
+#include <map>
+
 #include "api/ladder.hpp"
 #include "api/problem.hpp"
 
 namespace vpgcr {
 
-/// A matrix with all that is set up for it. It solves for one right-hand side in the back end's memory.
+/// One right-hand side on its way through a solve.
+template <class W>
+struct Column {
+  int number;
+  Buffer<W> b;         ///< In the caller's numbering, and finite; a solve uses it up.
+  Buffer<W> x;         ///< The guess, and then the solution.
+  double largest = 0;  ///< b's largest magnitude.
+  OuterObserver observer{};
+  OuterResult result{};
+  Notes notes{};
+  int exponent = 0;  ///< The power of two by which b and x are divided meanwhile.
+};
+
+/// A matrix with all that is set up for it. It solves for right-hand sides in the back end's memory.
 template <class W>
 class PreparedSystem {
  public:
   PreparedSystem(Context& context, Upload<W> input, const Options& options);
 
-  /// Throws, with nothing changed, if the values are refused. `refresh` must follow.
+  /// Throws, with nothing changed, if the values are refused. Otherwise `refresh` must follow.
   void replace_values(Upload<W> input) { problem_.update(std::move(input)); }
   /// Sets up for the present values. If it throws, this object is of no further use.
   void refresh();
 
-  /// `b` and `x` are in the caller's numbering, and finite. `largest` is b's largest magnitude.
-  OuterResult solve(Buffer<W> b, double largest, Buffer<W>& x,
-                    const typename OuterIteration<W>::Observer& observer, Notes& solve_notes);
+  /// Frees the memory that only a solve needs.
+  void release_directions();
+
+  /// How many of `waiting` right-hand sides the next `solve` is to take.
+  std::size_t columns_at_once(std::size_t waiting);
+  void solve(std::span<Column<W>> columns);
 
   [[nodiscard]] const Csr<W>& matrix() const { return problem_.a.csr; }
   [[nodiscard]] const Method& method() const { return ladder_->method(); }
@@ -26,16 +45,26 @@ class PreparedSystem {
   [[nodiscard]] const Notes& notes() const { return notes_; }
 
  private:
+  /// False if the solution is zero.
+  bool enter(Column<W>& column);
+  void iterate(std::span<Column<W>* const> columns);
+  void leave(Column<W>& column);
+  void stop_packing();
+  void remember(const Column<W>& column);
   void scale(Buffer<W>& vector, int exponent);
-  void recheck_at_true_scale(const Buffer<W>& b, Buffer<W>& x, int exponent, const OuterLimits& limits,
-                             OuterResult& result);
+  void recheck_at_true_scale(Column<W>& column);
+  [[nodiscard]] OuterLimits limits_for(const Column<W>& column) const;
 
   Context& context_;
   const Options& options_;
   Notes notes_;
   Problem<W> problem_;
+  Structure structure_;
   std::optional<OuterIteration<W>> outer_;
   std::optional<Ladder<W>> ladder_;
+  bool has_room_for_packs_ = true;
+  /// For `reuse`: the last solutions of each column, the newest first.
+  std::map<int, std::deque<Buffer<W>>> solutions_;
 };
 
 }  // namespace vpgcr

@@ -115,7 +115,8 @@ template <class W>
 void Problem<W>::update(Upload<W> input) {
   std::optional<EntryMap> new_a_map = remap(input.a, a_map_, "A");
   MeasuredMatrix<W> new_a = analyse(
-      context_, (new_a_map ? *new_a_map : a_map_).matrix_of(context_, std::move(input.a.arrays.values)));
+      context_, (new_a_map ? *new_a_map : a_map_).matrix_of(context_, std::move(input.a.arrays.values)),
+      &a.traits);
   if (GivenMatrix<W>& given = input.preconditioner_matrix) {
     if (!preconditioner_map_) refuse("update was given a preconditioner matrix, but compute was not");
     std::optional<EntryMap> map = remap(given, *preconditioner_map_, model_name);

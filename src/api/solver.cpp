@@ -37,6 +37,7 @@ class Solver<Scalar>::Implementation {
 
   void update(const std::function<Upload<W>()>& upload_input) {
     require_matrix("update");
+    system_->release_directions();
     set_up(upload_input, [&](Upload<W> input) {
       system_->replace_values(std::move(input));
       std::unique_ptr<PreparedSystem<W>> unusable_meanwhile = std::move(system_);
@@ -60,10 +61,18 @@ class Solver<Scalar>::Implementation {
     Notes solve_notes;
     watch_ = {};
     explaining_memory([&] {
-      for (std::size_t first = 0; first < b.size(); first += rows) {
-        const int column = static_cast<int>(first / rows);
-        solve_column(b.subspan(first, rows), x.subspan(first, rows), has_guess, b.size() > rows ? column : -1,
-                     outcome, solve_notes);
+      for (std::size_t first = 0, count = b.size() / rows; first < count;) {
+        std::vector<Column<W>> columns;
+        for (std::size_t end = first + system_->columns_at_once(count - first); first < end; ++first) {
+          columns.push_back(read_column(b.subspan(first * rows, rows),
+                                        x.subspan(first * rows, has_guess ? rows : 0),
+                                        static_cast<int>(first), count > 1, outcome));
+        }
+        system_->solve(columns);
+        for (const Column<W>& column : columns) {
+          context->write_to_caller(x.data() + column.number * rows, column.x.data(), column.x.bytes());
+          add_to_report(column, count > 1, outcome, solve_notes);
+        }
       }
     });
     context->cancelled = false;
@@ -100,33 +109,37 @@ class Solver<Scalar>::Implementation {
     report = describe_setup();
   }
 
-  /// `column` is -1 if it is the only one.
-  void solve_column(std::span<const Scalar> host_b, std::span<Scalar> host_x, bool has_guess, int column,
-                    Report& outcome, Notes& solve_notes) {
-    const auto rows = static_cast<Index>(host_b.size());
-    const std::string of_column = column < 0 ? "" : fmt::format("column {} of ", column + 1);
+  Column<W> read_column(std::span<const Scalar> b, std::span<const Scalar> guess, int number, bool has_others,
+                        Report& outcome) {
+    const auto rows = static_cast<Index>(b.size());
     const Stopwatch upload_watch;
-    auto b = Buffer<W>::from_caller(*context, host_b);
-    auto x = has_guess ? Buffer<W>::from_caller(*context, std::span<const Scalar>(host_x))
-                       : Buffer<W>::zeros(*context, rows);
+    Column<W> column{
+        number, Buffer<W>::from_caller(*context, b),
+        guess.empty() ? Buffer<W>::zeros(*context, rows) : Buffer<W>::from_caller(*context, guess)};
     context->synchronize();
     outcome.upload_seconds += upload_watch.seconds();
-    const double largest = check_dense(*context, b, rows, of_column + "b");
-    if (has_guess) check_dense(*context, x, rows, of_column + "the initial guess");
+    const std::string of_column = has_others ? fmt::format("column {} of ", number + 1) : "";
+    column.largest = check_dense(*context, column.b, rows, of_column + "b");
+    if (!guess.empty()) check_dense(*context, column.x, rows, of_column + "the initial guess");
 
-    const auto observer = [&](const OuterResult& so_far) {
-      outcome.history_seconds.push_back(watch_.seconds());
-      const Progress progress{std::max(column, 0), static_cast<int>(so_far.history.size()),
-                              so_far.inner_iterations, so_far.history.back()};
+    column.observer = [this, number](const OuterResult& so_far) {
+      std::vector<double>& seconds = step_seconds_[number % pack_size];
+      seconds.resize(so_far.history.size());
+      seconds.back() = watch_.seconds();
+      const Progress progress{number, static_cast<int>(so_far.history.size()), so_far.inner_iterations,
+                              so_far.history.back()};
       if (callback && !callback(progress)) context->cancelled = true;
       return !context->cancelled;
     };
-    Notes notes;
-    const OuterResult result = system_->solve(std::move(b), largest, x, observer, notes);
-    context->write_to_caller(host_x.data(), x.data(), x.bytes());
+    return column;
+  }
 
-    for (const std::string& note : notes)
-      solve_notes.push_back(column < 0 ? note : fmt::format("Column {}: {}", column + 1, note));
+  void add_to_report(const Column<W>& column, bool has_others, Report& outcome, Notes& solve_notes) const {
+    const OuterResult& result = column.result;
+    for (const std::string& note : column.notes)
+      solve_notes.push_back(has_others ? fmt::format("Column {}: {}", column.number + 1, note) : note);
+    std::copy_n(step_seconds_[column.number % pack_size].begin(), result.history.size(),
+                std::back_inserter(outcome.history_seconds));
     const bool is_worst = result.relative_residual >= outcome.relative_residual;
     if (result.status != Status::converged && (is_worst || outcome.converged())) {
       outcome.status = result.status;
@@ -193,6 +206,7 @@ class Solver<Scalar>::Implementation {
   double matrix_upload_seconds_ = 0;
   double setup_seconds_ = 0;
   Stopwatch watch_;
+  std::array<std::vector<double>, pack_size> step_seconds_;  ///< Of the columns being solved.
 };
 
 template <class Scalar>

@@ -16,6 +16,14 @@ Csr<W> gram_matrix(Context& context, const Transfer& basis) {
   return {real.pattern, std::move(values)};
 }
 
+template <class W>
+OperatorPtr<W> fp64_cycle(Context& context, const Csr<W>& a, const Scaling<W>& scaling) {
+  Structure once;
+  return make_precision_bridge<W>(
+      context, {a.rows(), scaling.factors.data()},
+      make_amg<W>(context, a, scaling, {Precision::fp64, Precision::fp64}, once).cycle);
+}
+
 /// N'N is a graph Laplacian, which AMG solves in a few tens of steps.
 template <class W>
 class LaplacianProjection final : public SourceProjection<W>, InnerStrategy<W> {
@@ -27,9 +35,7 @@ class LaplacianProjection final : public SourceProjection<W>, InnerStrategy<W> {
         basis_transposed_(context, null.basis.back, {}),
         gram_(gram_matrix<W>(context, null.basis)),
         scaling_(context, gram_),
-        cycle_(make_precision_bridge<W>(
-            context, {gram_.rows(), scaling_.factors.data()},
-            make_amg<W>(context, gram_, scaling_, {Precision::fp64, Precision::fp64}).cycle)),
+        cycle_(fp64_cycle(context, gram_, scaling_)),
         outer_(context, gram_, 30) {}
 
   double remove(Buffer<W>& b, double accuracy) override {
@@ -39,7 +45,7 @@ class LaplacianProjection final : public SourceProjection<W>, InnerStrategy<W> {
     // What is removed is at most |b|, and the condition number of N is at most about a thousand.
     const double tolerance = std::max(1e-3 * accuracy / norm(context_, b.data(), b.count()), 1e-13);
     auto potential = Buffer<W>::zeros(context_, gram_.rows());
-    outer_.solve(divergence, potential, *this, {tolerance, 0, 300});
+    outer_.solve({divergence, potential, {tolerance, 0, 300}}, *this);
     outer_.release_directions();
 
     Buffer<W> removed(context_, b.size());

@@ -1,5 +1,5 @@
 target_sources(vpgcr_core PRIVATE context.cpp cpu/cpu_context.cpp cpu/host_pool.cpp cpu/primitives.cpp
-  cuda/pointers.cpp)
+  cpu/sparse_product.cpp cuda/pointers.cpp)
 
 function(add_cpu_product instruction_set)
   add_library(vpgcr_${instruction_set} OBJECT cpu/sliced_product.cpp)
@@ -21,11 +21,14 @@ if(NOT VPGCR_WITH_CUDA)
 endif()
 
 vpgcr_add_cuda_sources(vpgcr_core
+  cuda/field_values.cu
   cuda/matrix_kernels.cu
+  cuda/pack_kernels.cu
   cuda/preconditioner_kernels.cu
   cuda/primitives.cu
   cuda/product_kernels.cu
   cuda/product_pattern.cu
+  cuda/product_values.cu
   cuda/solve_kernels.cu)
 target_sources(vpgcr_core PRIVATE cuda/cuda_context.cpp cuda/devices.cpp cuda/staging.cpp)
 target_link_libraries(vpgcr_core PRIVATE CUDA::cudart_static)

@@ -15,8 +15,8 @@ namespace cuda {
 template <class Kernel>
 void launch(Context& context, Index count, const Kernel& kernel);
 
-template <class T, class Epilogue>
-void launch_product(Context& context, const SlicedRef<T>& matrix, const T* x, const Epilogue& epilogue);
+template <class V, class Epilogue>
+void launch_product(Context& context, const SlicedRef<Item<V>>& matrix, const V* x, const Epilogue& epilogue);
 
 }  // namespace cuda
 
@@ -29,8 +29,9 @@ void launch(Context& context, Index count, const Kernel& kernel) {
   if (!context.gate || !*context.gate) cpu::launch(context, count, kernel);
 }
 
-template <class T, class Epilogue>
-void launch_product(Context& context, const SlicedRef<T>& matrix, const T* x, const Epilogue& epilogue) {
+template <class V, class Epilogue>
+void launch_product(Context& context, const SlicedRef<Item<V>>& matrix, const V* x,
+                    const Epilogue& epilogue) {
 #ifdef VPGCR_WITH_CUDA
   if (context.on_gpu()) return cuda::launch_product(context, matrix, x, epilogue);
 #endif

@@ -28,8 +28,9 @@ Buffer<T> gathered(Context& context, const T* in, const Buffer<Index>& sources) 
   return out;
 }
 
-inline bool are_equal(Context& context, const Buffer<Index>& a, const Buffer<Index>& b) {
-  return a.size() == b.size() && measure(context, a.count(), FindDifference{a.data(), b.data()})[0] == 0;
+template <class T>
+bool are_equal(Context& context, const Buffer<T>& a, const Buffer<T>& b) {
+  return a.size() == b.size() && measure(context, a.count(), FindDifference<T>{a.data(), b.data()})[0] == 0;
 }
 
 template <class T>

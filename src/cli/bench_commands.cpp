@@ -4,6 +4,7 @@
 
 #include "bench/hardware/devices.hpp"
 #include "bench/hardware/machine.hpp"
+#include "bench/repeated/repeated.hpp"
 #include "bench/report/charts.hpp"
 #include "bench/report/page.hpp"
 #include "bench/results/json.hpp"
@@ -90,6 +91,22 @@ ExitStatus speedup_command(const SpeedupArguments& arguments) {
                                       settings, show_stage);
   arguments.emit(results);
   return each_problem_has(results.rows(), "speedup") ? done : not_converged;
+}
+
+ExitStatus repeated_command(const RepeatedArguments& arguments) {
+  arguments.check();
+  const bench::Record machine = describe_machine(bench::chosen_gpu(arguments.options));
+  std::vector<bench::Record> rows;
+  bool all_converged = true;
+  for (const std::string& name : arguments.problems) {
+    for (bench::Record& row :
+         bench::time_repeated_solves(name, gallery_system(name), arguments.options, show_stage)) {
+      all_converged = all_converged && row["converged"].is_true();
+      rows.push_back(std::move(row));
+    }
+  }
+  arguments.emit(tabulate_repeated_solves(std::move(rows), machine));
+  return all_converged ? done : not_converged;
 }
 
 ExitStatus advise_command(const AdviseArguments& arguments) {

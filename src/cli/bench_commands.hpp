@@ -33,6 +33,13 @@ struct SpeedupArguments : ResultsOutput {
 
 ExitStatus speedup_command(const SpeedupArguments& arguments);
 
+struct RepeatedArguments : ResultsOutput {
+  std::vector<std::string> problems{"eddy:64"};
+  Options options;
+};
+
+ExitStatus repeated_command(const RepeatedArguments& arguments);
+
 struct AdviseArguments : ResultsOutput {
   SystemList systems;
   bench::AdviceSettings settings;

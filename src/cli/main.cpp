@@ -204,6 +204,13 @@ void add_speedup(CLI::App& bench, Action& action) {
   add_comparison_options(command, settings.options, settings.precisions);
 }
 
+void add_repeated(CLI::App& bench, Action& action) {
+  CLI::App& command = *bench.add_subcommand("repeated", "Times several right-hand sides, update and reuse");
+  RepeatedArguments& arguments = bind_benchmark(command, action, repeated_command);
+  add_list(command, "--problem", arguments.problems, "Built-in systems; eddy:64 by default");
+  add_solver_options(command, arguments.options, {"device", "threads", "tolerance", "inner_precision"});
+}
+
 void add_report(CLI::App& bench, Action& action) {
   CLI::App& command =
       *bench.add_subcommand("report", "Runs all benchmarks, or merges saved results, into one page");
@@ -219,11 +226,13 @@ void add_report(CLI::App& bench, Action& action) {
 }
 
 void add_bench(CLI::App& app, Action& action) {
-  CLI::App& bench = *app.add_subcommand("bench", "Runs a benchmark: gemm, kernels, speedup or report");
+  CLI::App& bench =
+      *app.add_subcommand("bench", "Runs a benchmark: gemm, kernels, speedup, repeated or report");
   bench.require_subcommand(1);
   add_gemm(bench, action);
   add_kernels(bench, action);
   add_speedup(bench, action);
+  add_repeated(bench, action);
   add_report(bench, action);
 }
 

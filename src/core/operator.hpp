@@ -1,6 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
+
+#include "core/pack.hpp"
 
 namespace vpgcr {
 
@@ -22,6 +25,12 @@ class Operator {
 
   /// Overwrites `out`, which must not overlap `in`. Allocates nothing.
   virtual void apply(const T* in, T* out) = 0;
+
+  /// Takes or frees the memory for the `apply` below. False if this operator serves one vector at a time.
+  virtual bool use_packs(bool /*wanted*/) { return false; }
+  virtual void apply(const Pack<T>* /*in*/, Pack<T>* /*out*/) {
+    throw std::logic_error("packs were not prepared");
+  }
 
   /// Whether `apply` is a fixed sequence of launches, which a CUDA graph can hold.
   [[nodiscard]] virtual bool recordable() const { return true; }

@@ -27,6 +27,7 @@ inline constexpr std::uint32_t root_key = 0xFFFFFFFFU;
 /// Flags the strong couplings. A vertex with none joins no aggregate, since smoothing alone deals with it.
 template <class W>
 struct FlagStrong {
+  static constexpr bool walks_rows = true;
   Strength<W> strength;
   std::uint8_t* strong;
   std::uint32_t* keys;
@@ -105,23 +106,19 @@ struct JoinAggregates {
   }
 };
 
-/// P = (I - omega Re(D^-1 A)) T, where T has a 1 at (vertex, its aggregate).
+/// P = T - omega Re(D^-1 (A T)), where T has a 1 at (vertex, its aggregate).
 template <class W>
 struct SmoothProlongator {
   CsrRef<W> a;
+  CsrRef<W> a_t;
   const Index* labels;
   double omega;
-  PatternRef p;
   double* values;
   VPGCR_HD void operator()(Index row) const {
     const W diagonal = a.at(row, row);
     const W weight = is_zero(diagonal) ? W{} : from_parts<W>(omega) / diagonal;
-    for (Index f = p.begin(row), end = p.end(row); f < end; ++f)
-      values[f] = p.indices[f] == labels[row] ? 1 : 0;
-    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
-      const Index label = labels[a.indices[e]];
-      if (label >= 0) values[p.find(row, label)] -= real_part(weight * a.values[e]);
-    }
+    for (Index f = a_t.begin(row), end = a_t.end(row); f < end; ++f)
+      values[f] = (a_t.indices[f] == labels[row] ? 1 : 0) - real_part(weight * a_t.values[f]);
   }
 };
 

@@ -49,13 +49,29 @@ struct Convert {
 /// Counts the rows of each kind.
 template <class W>
 struct ClassifyRows {
+  static constexpr bool walks_rows = true;
   enum Kind { unsymmetric, not_hermitian, zero_diagonal, empty, coupled, sums_to_zero, mixed_signs, kinds };
   CsrRef<W> a;
   const double* factors;
+  bool samples_symmetry;  ///< Looks at one group of rows in 16, since the mirrored entries take most of the
+                          ///< time.
 
-  VPGCR_HD Sums<double, kinds> operator()(Index row) const {
+  VPGCR_HD void compare_with_mirror(Index row, Sums<double, kinds>& is) const {
     // What rounding to FP32 would blur anyway.
     constexpr double asymmetry = 1e-7;
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+      const W mirrored = a.at(a.indices[e], row);
+      const double scale = factors[row] * factors[a.indices[e]];
+      const auto differs = [&](W other) {
+        return scale > 0 ? squared_magnitude(scale * (a.values[e] - other)) > asymmetry * asymmetry
+                         : !is_zero(a.values[e] - other);
+      };
+      if (differs(mirrored)) is.terms[unsymmetric] = 1;
+      if (differs(conjugate(mirrored))) is.terms[not_hermitian] = 1;
+    }
+  }
+
+  VPGCR_HD Sums<double, kinds> operator()(Index row) const {
     Sums<double, kinds> is{};
     const W diagonal = a.at(row, row);
     W sum{};
@@ -64,20 +80,13 @@ struct ClassifyRows {
     for (Index e = a.begin(row); e < a.end(row); ++e) {
       const Index column = a.indices[e];
       const W value = a.values[e];
-      const W mirrored = a.at(column, row);
-      const double scale = factors[row] * factors[column];
-      const auto differs = [&](W other) {
-        return scale > 0 ? squared_magnitude(scale * (value - other)) > asymmetry * asymmetry
-                         : !is_zero(value - other);
-      };
-      if (differs(mirrored)) is.terms[unsymmetric] = 1;
-      if (differs(conjugate(mirrored))) is.terms[not_hermitian] = 1;
       sum += value;
       if (column == row) continue;
       off_diagonal += magnitude(value);
       if (real_part(factors[row] * value * conjugate(factors[row] * diagonal)) > 0)
         like_diagonal += magnitude(value);
     }
+    if (!samples_symmetry || shuffled(row / 256) % 16 == 0) compare_with_mirror(row, is);
     is.terms[zero_diagonal] = is_zero(diagonal) && off_diagonal > 0;
     is.terms[empty] = is_zero(diagonal) && off_diagonal == 0;
     is.terms[coupled] = off_diagonal > 0;
@@ -98,25 +107,45 @@ VPGCR_HD double off_diagonal_size(const CsrRef<W>& a, Index row) {
   return size;
 }
 
+/// The largest of these over the rows.
 template <class W>
-struct LargestCoupling {
+struct LargestRowSizes {
+  static constexpr bool walks_rows = true;
+  enum Size { coupling, dominance, lone_diagonal, whole, sizes };
   CsrRef<W> a;
-  VPGCR_HD Maxima<1> operator()(Index row) const { return {off_diagonal_size(a, row)}; }
+  VPGCR_HD Maxima<sizes> operator()(Index row) const {
+    const double others = off_diagonal_size(a, row);
+    const double diagonal = magnitude(a.at(row, row));
+    return {others, others > 0 ? diagonal / others : 0, others > 0 ? 0 : diagonal, others + diagonal};
+  }
 };
 
-/// 1, or for a penalty row the weight that brings it down to its couplings. Counts the penalty rows.
+/// Gershgorin's bound on the spectral radius of the scaled matrix, with |re| + |im| as the magnitude.
+template <class W>
+struct LargestScaledRow {
+  static constexpr bool walks_rows = true;
+  CsrRef<W> a;
+  const double* factors;
+  VPGCR_HD Maxima<1> operator()(Index row) const {
+    double sum = 0;
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e)
+      sum += (fabs(real_part(a.values[e])) + fabs(imaginary_part(a.values[e]))) * factors[a.indices[e]];
+    return {factors[row] * sum};
+  }
+};
+
+/// 1, or for a penalty row the weight that brings it down to its couplings.
 template <class W>
 struct PenaltyWeights {
   CsrRef<W> a;
   double largest_coupling;  ///< Stands in for those of a row that has none.
   double* weights;
-  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+  VPGCR_HD void operator()(Index row) const {
     const double own = off_diagonal_size(a, row);
     const double coupling = own > 0 ? own : largest_coupling;
     const double diagonal = magnitude(a.at(row, row));
     const bool is_penalty = coupling > 0 && diagonal > penalty_ratio * coupling;
     weights[row] = is_penalty ? coupling / diagonal : 1;
-    return {is_penalty ? 1.0 : 0.0};
   }
 };
 

@@ -62,21 +62,6 @@ struct ScaleRows {
   }
 };
 
-/// The edge unknowns of the hat functions times one unit vector. Returns the largest.
-struct InterpolateAxis {
-  EdgeMesh mesh;
-  int axis;
-  double* values;
-  VPGCR_HD Maxima<1> operator()(Index row) const {
-    const Index first = mesh.gradient.begin(row);
-    const double value = mesh.is_edge(row) ? mesh.gradient.values[first + 1] *
-                                                 mesh.step(mesh.node(row, 0), mesh.node(row, 1), axis) / 2
-                                           : 0;
-    for (Index e = first; e < mesh.gradient.end(row); ++e) values[e] = value;
-    return {fabs(value)};
-  }
-};
-
 /// Of the columns dimension * node + axis, picks those of one axis.
 struct PickAxis {
   int dimension;

@@ -2,47 +2,48 @@
 
 // The general epilogues of a matrix product. Null pointers leave their terms out.
 
+#include "core/pack.hpp"
 #include "kernels/sums.hpp"
 
 namespace vpgcr {
 
 /// out = A x
-template <class T>
+template <class V>
 struct Store {
-  T* out;
+  V* out;
   VPGCR_HD bool fetch(Index /*i*/) const { return false; }
-  VPGCR_HD void operator()(Index i, T product, bool /*nothing*/) const { out[i] = product; }
+  VPGCR_HD void operator()(Index i, V product, bool /*nothing*/) const { out[i] = product; }
 };
 
 /// out = alpha weights .* (A x) + beta u + v
-template <class T>
+template <class V>
 struct Combine {
-  T* out;
-  Real<T> alpha = 1;
-  const T* weights = nullptr;
-  Real<T> beta = 0;
-  const T* u = nullptr;
-  const T* v = nullptr;
+  V* out;
+  Real<Item<V>> alpha = 1;
+  const Item<V>* weights = nullptr;
+  Real<Item<V>> beta = 0;
+  const V* u = nullptr;
+  const V* v = nullptr;
 
   struct Operands {
-    T u;
-    T v;
+    V u;
+    V v;
   };
-  VPGCR_HD Operands fetch(Index i) const { return {u ? u[i] : T{}, v ? v[i] : T{}}; }
-  VPGCR_HD void operator()(Index i, T product, Operands operands) const {
+  VPGCR_HD Operands fetch(Index i) const { return {u ? u[i] : V{}, v ? v[i] : V{}}; }
+  VPGCR_HD void operator()(Index i, V product, Operands operands) const {
     out[i] = alpha * (weights ? weights[i] * product : product) + beta * operands.u + operands.v;
   }
 };
 
 /// out = weights .* (b - A x)
-template <class T>
+template <class V>
 struct Residual {
-  T* out;
-  const T* b;
-  const T* weights = nullptr;
+  V* out;
+  const V* b;
+  const Item<V>* weights = nullptr;
 
-  VPGCR_HD T fetch(Index i) const { return b[i]; }
-  VPGCR_HD void operator()(Index i, T product, T b_i) const {
+  VPGCR_HD V fetch(Index i) const { return b[i]; }
+  VPGCR_HD void operator()(Index i, V product, V b_i) const {
     out[i] = weights ? weights[i] * (b_i - product) : b_i - product;
   }
 };

@@ -73,6 +73,7 @@ struct RelativeEnergy {
 /// and only noise gives both. Then the most negative energy of any size.
 template <class W>
 struct MeasureEnergies {
+  static constexpr bool walks_rows = true;
   RelativeEnergy<W> energy;
   double* energies;
   VPGCR_HD Maxima<3> operator()(Index node) const {
@@ -120,6 +121,7 @@ struct FlagByEnergy {
 /// Zeroes the entries of A G that are only what is left when the curl part cancels.
 template <class W>
 struct ClearNoise {
+  static constexpr bool walks_rows = true;
   CsrRef<W> a;
   CsrRef<double> gradient;
   double noise;

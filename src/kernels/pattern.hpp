@@ -135,25 +135,6 @@ struct ShiftIndices {
   VPGCR_HD void operator()(Index i) const { out[i] = in[i] + shift; }
 };
 
-/// One entry of A B. No two threads meet, so the sum has a fixed order without atomics.
-template <class VA, class VB, class VC>
-struct ProductEntry {
-  CsrRef<VA> a;
-  CsrRef<VB> b;
-  const Index* rows;
-  const Index* columns;
-  VC* values;
-  VPGCR_HD void operator()(Index entry) const {
-    const Index column = columns[entry];
-    VC sum{};
-    for (Index e = a.begin(rows[entry]), end = a.end(rows[entry]); e < end; ++e) {
-      const Index f = b.find(a.indices[e], column);
-      if (f >= 0) sum += a.values[e] * b.values[f];
-    }
-    values[entry] = sum;
-  }
-};
-
 /// The first entry above the diagonal and the first below. Rows must be sorted.
 struct FindTriangles {
   PatternRef a;

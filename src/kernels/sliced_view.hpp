@@ -8,6 +8,7 @@
 
 #include <cstddef>
 
+#include "core/pack.hpp"
 #include "core/storage.hpp"
 #include "kernels/sums.hpp"
 
@@ -61,7 +62,7 @@ struct LayoutRef {
   }
 };
 
-/// A sliced matrix that multiplies vectors of T.
+/// A sliced matrix that multiplies vectors of T or, if it has no long rows, of Pack<T>.
 template <class T>
 struct SlicedRef {
   LayoutRef layout;
@@ -76,11 +77,14 @@ struct SlicedRef {
   bool has_row_terms;  ///< Whether any of those three is there.
 
   /// Row `row` of A x, from the sum over its stored entries.
-  VPGCR_HD T complete(Index row, T sum, const T* x) const {
+  template <class V>
+  VPGCR_HD V complete(Index row, V sum, const V* x) const {
     if (!has_row_terms) return scale * sum;
     sum = (row_scales ? row_scales[row] : scale) * sum;
     if (diagonal) sum += diagonal[row] * x[row];
-    if (long_row_sums) sum += long_row_sums[row];
+    if constexpr (width_of<V> == 1) {
+      if (long_row_sums) sum += long_row_sums[row];
+    }
     return sum;
   }
 };

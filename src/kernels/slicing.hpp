@@ -178,6 +178,7 @@ struct ApplyScaling {
 /// Returns the largest of these, and the reciprocal of the smallest.
 template <class V>
 struct HalfRowScales {
+  static constexpr bool walks_rows = true;
   ScaledCsr<V> scaled;
   float* row_scales;
   VPGCR_HD Maxima<2> operator()(Index row) const {
@@ -193,20 +194,24 @@ struct HalfRowScales {
   }
 };
 
+/// 2^`spread_bits` calls share a lane, which lets neighbouring GPU threads read and write neighbouring
+/// entries.
 template <class V, class Stored>
 struct PackValues {
   SlicedRows rows;
   LayoutRef layout;
   int packet;
+  int spread_bits;
   ScaledCsr<V> scaled;
   double scale;
   const float* row_scales;
   Stored* values;
   VPGCR_HD void operator()(Index index) const {
-    const LaneEntries lane(rows, layout, index);
+    const LaneEntries lane(rows, layout, index >> spread_bits);
+    const int spread = 1 << spread_bits;
     const double factor = 1 / (row_scales && lane.row < layout.rows ? row_scales[lane.row] : scale);
     Stored* slice_values = values + layout.start(lane.slice);
-    for (int k = 0; k < lane.width; ++k) {
+    for (int k = index & (spread - 1); k < lane.width; k += spread) {
       const Index entry = lane.entry(k);
       slice_values[slice_position(k, lane.lane, lane.width, packet)] =
           entry < 0 ? Stored{} : encode<Stored>(factor * scaled.value(lane.row, entry));
@@ -217,6 +222,7 @@ struct PackValues {
 /// The diagonal that gives the rounded matrix the row sums that the unscaled one had.
 template <class V, class Stored>
 struct RestoreRowSums {
+  static constexpr bool walks_rows = true;
   SlicedRows rows;
   ScaledCsr<V> scaled;
   double scale;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pack.hpp"
 #include "kernels/sums.hpp"
 
 namespace vpgcr {
@@ -39,22 +40,23 @@ struct Scatter {
   VPGCR_HD void operator()(Index i) const { out[targets[i]] = in[i]; }
 };
 
+template <class T>
 struct FindDifference {
-  const Index* a;
-  const Index* b;
-  VPGCR_HD Maxima<1> operator()(Index i) const { return {flag_index(a[i] != b[i], i)}; }
+  const T* a;
+  const T* b;
+  VPGCR_HD Maxima<1> operator()(Index i) const { return {{flag_index(a[i] != b[i], i)}}; }
 };
 
 /// out = factor * weights .* x + y. `weights` and `y` may be null.
-template <class T>
+template <class V>
 struct ScaleAdd {
-  T* out;
-  Real<T> factor;
-  const T* x;
-  const T* weights = nullptr;
-  const T* y = nullptr;
+  V* out;
+  Real<Item<V>> factor;
+  const V* x;
+  const Item<V>* weights = nullptr;
+  const V* y = nullptr;
   VPGCR_HD void operator()(Index i) const {
-    const T scaled = factor * (weights ? weights[i] * x[i] : x[i]);
+    const V scaled = factor * (weights ? weights[i] * x[i] : x[i]);
     out[i] = y ? scaled + y[i] : scaled;
   }
 };

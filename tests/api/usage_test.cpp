@@ -43,7 +43,8 @@ TEST(OptionTable, EveryOptionSurvivesARoundTripThroughText) {
                        3,
                        1.25,
                        false,
-                       1e9};
+                       1e9,
+                       true};
   Options copy;
   for (const OptionInfo& info : option_table()) {
     SCOPED_TRACE(info.name);

@@ -129,3 +129,15 @@ def test_bad_usage_is_refused_before_any_solve(vpgcr, no_gpu, line, status, mess
     done = vpgcr.run(*line.split(), "--json", status=status)
     assert message in json.loads(done.stdout)["error"]
     assert b"loading" not in done.stderr
+
+
+def test_repeated_solves_are_compared_with_plain_ones(vpgcr):
+    rows = vpgcr.json("bench", "repeated", "--problem", "eddy:8", "--device", vpgcr.device)["rows"]
+    several, update, sweep = rows
+    assert [row["feature"] for row in rows] == ["8 right-hand sides", "update", "20-point sweep"]
+    for row in rows:
+        assert row["converged"]
+        assert row["gain"] == pytest.approx(row["plain_seconds"] / row["seconds"])
+    assert abs(several["iterations"] - several["plain_iterations"]) <= 8
+    assert abs(update["iterations"] - update["plain_iterations"]) <= 2
+    assert sweep["iterations"] < 0.6 * sweep["plain_iterations"]

@@ -44,9 +44,10 @@ TEST_P(Preconditioners, BlockInverseIsExactOnBlocks) {
     std::vector<Index> labels(naive.size());
     for (Index i = 0; i < naive.size(); ++i) labels[i] = i % blocks;
     const auto a = naive.upload(context());
-    expect_inverts(naive,
-                   *invert_blocks<ComplexDouble>(context(), a, {context(), a},
-                                                 {Buffer<Index>::from_host(context(), labels), blocks}));
+    Structure structure;
+    expect_inverts(naive, *invert_blocks<ComplexDouble>(context(), a, {context(), a},
+                                                        {Buffer<Index>::from_host(context(), labels), blocks},
+                                                        structure));
   }
 }
 
@@ -55,9 +56,11 @@ TEST_P(Preconditioners, BlockInverseSolvesACompatibleSingularBlock) {
   for (Index i = 0; i < 3; ++i) triangle.rows[i] = {{i, 1}, {(i + 1) % 3, -0.5}, {(i + 2) % 3, -0.5}};
   const auto a = triangle.upload(context());
   const std::vector<double> b{1, 2, -3};
-  const auto x = applied(
-      context(),
-      *invert_blocks<double>(context(), a, {context(), a}, {Buffer<Index>::zeros(context(), 3), 1}), b, 3);
+  Structure structure;
+  const auto x = applied(context(),
+                         *invert_blocks<double>(context(), a, {context(), a},
+                                                {Buffer<Index>::zeros(context(), 3), 1}, structure),
+                         b, 3);
   EXPECT_LT(relative_error(triangle.times(x), b), 1e-14);
   EXPECT_LT(norm_of(x), 10);
 }
@@ -103,7 +106,9 @@ TEST_P(Preconditioners, ChebyshevLeavesThePolynomialOfTheFourthKind) {
 
 TEST_P(Preconditioners, AmgIsASymmetricContraction) {
   const auto a = grid_laplacian<double>(90).upload(context());
-  const auto amg = make_amg<double>(context(), a, {context(), a}, {Precision::fp64, Precision::fp64});
+  Structure structure;
+  const auto amg =
+      make_amg<double>(context(), a, {context(), a}, {Precision::fp64, Precision::fp64}, structure);
   EXPECT_LT(asymmetry(*amg.cycle, a.rows()), 1e-13);
   std::vector<double> error = random_vector<double>(a.rows());
   double factor = 0;

@@ -40,8 +40,9 @@ class GcrTheorem : public OnDevice {
     SCOPED_TRACE(method.describe());
     const Index rows = naive.size();
     Notes notes;
+    Structure structure;
     const Problem<W> problem(context(), {{naive.upload(context())}}, Storage::full);
-    Measured<W> inner(context(), naive, make_inner_solve(context(), problem, method, {}, notes));
+    Measured<W> inner(context(), naive, make_inner_solve(context(), problem, method, {}, structure, notes));
     SlicedMatrix<W> a(context(), problem.a.csr, {});
     Gcr<W> gcr(context(), a, rows, 20);
     const std::vector<W> b = random_vector<W>(rows);

@@ -60,8 +60,8 @@ void run_pieces(const Context& context, Index pieces, Index worth_sharing,
 }
 
 /// One binary serves all x86-64 processors, and picks the widest code that the one present can run.
-template <class T>
-void multiply_window(const SlicedRef<T>& matrix, Index window, const T* x, T* products) {
+template <class V>
+void multiply_window(const SlicedRef<Item<V>>& matrix, Index window, const V* x, V* products) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq")) {
@@ -73,8 +73,9 @@ void multiply_window(const SlicedRef<T>& matrix, Index window, const T* x, T* pr
   portable::multiply_window(matrix, window, x, products);
 }
 
-#define VPGCR_INSTANTIATE(T) \
-  template void multiply_window(const SlicedRef<T>&, Index, const T*, std::add_pointer_t<T>);
+#define VPGCR_INSTANTIATE(T)                                                                  \
+  template void multiply_window(const SlicedRef<T>&, Index, const T*, std::add_pointer_t<T>); \
+  template void multiply_window(const SlicedRef<T>&, Index, const Pack<T>*, Pack<T>*);
 VPGCR_EACH_TYPE(VPGCR_INSTANTIATE)
 
 double* partial_results(Context& context, std::size_t count) {

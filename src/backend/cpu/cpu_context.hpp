@@ -47,9 +47,4 @@ class CpuContext final : public Context {
   std::array<double, max_reduction_terms> totals_{};
 };
 
-/// The values of A B, whose pattern is `c`.
-template <class VA, class VB, class VC>
-void product_values(Context& context, const CsrRef<VA>& a, const CsrRef<VB>& b, const PatternRef& c,
-                    VC* values);
-
 }  // namespace vpgcr::cpu

@@ -82,7 +82,9 @@ struct SliceSums {
   R direct[count] = {};                            ///< Of a.re x.re and a.im x.im, or of a x.re and a x.im.
   R crossed[is_complex<Stored> ? count : 1] = {};  ///< Of a.re x.im and a.im x.re.
 
-  VPGCR_HD void add(const Stored* values, const T* gathered) {
+  VPGCR_HD void add(const Stored* values, const T* vector, const Index* columns) {
+    T gathered[slice_lanes];
+    gather(vector, columns, gathered);
     const auto* a = reinterpret_cast<const Real<Stored>*>(values);
     const auto* x = reinterpret_cast<const R*>(gathered);
     if constexpr (is_complex<Stored> == is_complex<T>) {
@@ -111,8 +113,21 @@ struct SliceSums {
   }
 };
 
+/// A pack fills a vector register by itself, so each lane's is added where it lies, with no gather.
 template <class Stored, class T>
-void multiply_slice(const LayoutRef& layout, const Stored* values, Index slice, const T* x, T* products) {
+struct SliceSums<Stored, Pack<T>> {
+  Pack<T> sums[slice_lanes] = {};
+
+  VPGCR_HD void add(const Stored* values, const Pack<T>* x, const Index* columns) {
+    decltype(decode(*values)) decoded[slice_lanes];
+    for (int lane = 0; lane < slice_lanes; ++lane) decoded[lane] = decode(values[lane]);
+    for (int lane = 0; lane < slice_lanes; ++lane) sums[lane] += decoded[lane] * x[columns[lane]];
+  }
+  VPGCR_HD Pack<T> of(int lane) const { return sums[lane]; }
+};
+
+template <class Stored, class V>
+void multiply_slice(const LayoutRef& layout, const Stored* values, Index slice, const V* x, V* products) {
   const std::uint16_t* segments = layout.segments_of(slice);
   const std::uint16_t* packed = layout.columns + layout.start(slice);
   const std::uint16_t* upper =
@@ -121,7 +136,7 @@ void multiply_slice(const LayoutRef& layout, const Stored* values, Index slice, 
   Index shifts[slice_segments];
   for (int s = 0; s < slice_segments; ++s) shifts[s] = (segments[s] - s) * (1 << segment_bits);
 
-  SliceSums<Stored, T> sums;
+  SliceSums<Stored, V> sums;
   for (int first = 0, end = layout.width(slice) * slice_lanes; first < end; first += slice_lanes) {
     prefetch_lines(values + first + prefetch_distance);
     prefetch_lines(packed + first + prefetch_distance);
@@ -135,9 +150,7 @@ void multiply_slice(const LayoutRef& layout, const Stored* values, Index slice, 
     // The rows' last columns are where x is read for the first time, and the next window reads on from there.
     if (first + slice_lanes == end)
       prefetch_lines(x + columns[0] + window_lanes + slice % window_slices * slice_lanes);
-    T gathered[slice_lanes];
-    gather(x, columns, gathered);
-    sums.add(values + first, gathered);
+    sums.add(values + first, x, columns);
   }
   for (int lane = 0; lane < slice_lanes; ++lane)
     products[layout.row_order[slice * slice_lanes + lane]] = sums.of(lane);
@@ -145,9 +158,9 @@ void multiply_slice(const LayoutRef& layout, const Stored* values, Index slice, 
 
 }  // namespace
 
-template <class T>
-void multiply_window(const SlicedRef<T>& shared, Index window, const T* x, T* __restrict products) {
-  const SlicedRef<T> matrix = shared;
+template <class V>
+void multiply_window(const SlicedRef<Item<V>>& shared, Index window, const V* x, V* __restrict products) {
+  const SlicedRef<Item<V>> matrix = shared;
   with_entry_type(matrix, [&]<class Stored>(Stored) {
     for (Index slice = window * window_slices; slice < (window + 1) * window_slices; ++slice) {
       multiply_slice(matrix.layout, static_cast<const Stored*>(matrix.values), slice, x, products);
@@ -159,8 +172,9 @@ void multiply_window(const SlicedRef<T>& shared, Index window, const T* x, T* __
   }
 }
 
-#define VPGCR_INSTANTIATE(T) \
-  template void multiply_window(const SlicedRef<T>&, Index, const T*, std::add_pointer_t<T>);
+#define VPGCR_INSTANTIATE(T)                                                                  \
+  template void multiply_window(const SlicedRef<T>&, Index, const T*, std::add_pointer_t<T>); \
+  template void multiply_window(const SlicedRef<T>&, Index, const Pack<T>*, Pack<T>*);
 VPGCR_EACH_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr::cpu::VPGCR_INSTRUCTION_SET

@@ -6,18 +6,18 @@
 namespace vpgcr::cpu {
 
 namespace portable {
-template <class T>
-void multiply_window(const SlicedRef<T>& matrix, Index window, const T* x, T* products);
+template <class V>
+void multiply_window(const SlicedRef<Item<V>>& matrix, Index window, const V* x, V* products);
 }
 
 namespace avx2 {
-template <class T>
-void multiply_window(const SlicedRef<T>& matrix, Index window, const T* x, T* products);
+template <class V>
+void multiply_window(const SlicedRef<Item<V>>& matrix, Index window, const V* x, V* products);
 }
 
 namespace avx512 {
-template <class T>
-void multiply_window(const SlicedRef<T>& matrix, Index window, const T* x, T* products);
+template <class V>
+void multiply_window(const SlicedRef<Item<V>>& matrix, Index window, const V* x, V* products);
 }
 
 }  // namespace vpgcr::cpu

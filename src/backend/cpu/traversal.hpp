@@ -24,12 +24,20 @@ inline constexpr int piece_size = window_lanes;
 void run_pieces(const Context& context, Index pieces, Index worth_sharing,
                 const std::function<void(Index)>& work);
 
+/// Gives each thread one range of 0 .. count - 1: `work(share, first, last)`.
+template <class Work>
+void in_shares(const Context& context, Index count, const Work& work) {
+  const int shares = context.threads();
+  const auto bound = [&](Index share) { return static_cast<Index>(std::int64_t{count} * share / shares); };
+  run_pieces(context, shares, 2, [&](Index share) { work(share, bound(share), bound(share + 1)); });
+}
+
 /// Room for the partial results of a reduction.
 double* partial_results(Context& context, std::size_t count);
 
 /// Writes the products of the rows of one window, in their own order.
-template <class T>
-void multiply_window(const SlicedRef<T>& matrix, Index window, const T* x, T* products);
+template <class V>
+void multiply_window(const SlicedRef<Item<V>>& matrix, Index window, const V* x, V* products);
 
 /// Stores the terms first and adds them after, so that both loops vectorise.
 template <class Terms, class Body>
@@ -95,11 +103,12 @@ void launch(Context& context, Index count, const Kernel& kernel) {
   });
 }
 
-template <class T, class Epilogue>
-void launch_product(Context& context, const SlicedRef<T>& matrix, const T* x, const Epilogue& epilogue) {
-  traverse<EpilogueTerms<T, Epilogue>>(
+template <class V, class Epilogue>
+void launch_product(Context& context, const SlicedRef<Item<V>>& matrix, const V* x,
+                    const Epilogue& epilogue) {
+  traverse<EpilogueTerms<V, Epilogue>>(
       context, matrix.layout.rows, 4, epilogue, [&](Index first, const auto& run) {
-        T products[window_lanes];
+        V products[window_lanes];
         multiply_window(matrix, first / window_lanes, x, products);
         const Epilogue own = epilogue;
         run([&](Index row) { return own(row, products[row - first], own.fetch(row)); });

@@ -19,7 +19,8 @@ VPGCR_KERNEL(ExtractRows)
 VPGCR_KERNEL(Fill<Index>)
 VPGCR_KERNEL(Fill<std::uint32_t>)
 VPGCR_KERNEL(FillSequence)
-VPGCR_KERNEL(FindDifference)
+VPGCR_KERNEL(FindDifference<Index>)
+VPGCR_KERNEL(FindDifference<std::uint8_t>)
 VPGCR_KERNEL(FindFallingOffset)
 VPGCR_KERNEL(FindTriangles)
 VPGCR_KERNEL(FirstColumn)
@@ -51,7 +52,6 @@ VPGCR_KERNEL(SumCounts)
 VPGCR_KERNEL(Convert<double, ComplexDouble>)
 VPGCR_KERNEL(CopyLongRows<double, ComplexDouble>)
 VPGCR_KERNEL(CopyLongRows<double, ComplexFloat>)
-VPGCR_KERNEL(ProductEntry<double, ComplexDouble, ComplexDouble>)
 
 #define VPGCR_MATRIX_KERNELS(W)                      \
   VPGCR_KERNEL(ApplyScaling<W>)                      \
@@ -64,13 +64,13 @@ VPGCR_KERNEL(ProductEntry<double, ComplexDouble, ComplexDouble>)
   VPGCR_KERNEL(FlagNonZeros<W>)                      \
   VPGCR_KERNEL(HalfRowScales<W>)                     \
   VPGCR_KERNEL(JoinRows<W>)                          \
-  VPGCR_KERNEL(LargestCoupling<W>)                   \
+  VPGCR_KERNEL(LargestRowSizes<W>)                   \
+  VPGCR_KERNEL(LargestScaledRow<W>)                  \
   VPGCR_KERNEL(PackValues<W, W>)                     \
   VPGCR_KERNEL(PackValues<W, Like<W, float>>)        \
   VPGCR_KERNEL(PackValues<W, Like<W, Half>>)         \
   VPGCR_KERNEL(PackValues<W, Like<W, BFloat16>>)     \
   VPGCR_KERNEL(PenaltyWeights<W>)                    \
-  VPGCR_KERNEL(ProductEntry<W, double, W>)           \
   VPGCR_KERNEL(RestoreRowSums<W, Like<W, Half>>)     \
   VPGCR_KERNEL(RestoreRowSums<W, Like<W, BFloat16>>) \
   VPGCR_KERNEL(SampleValues<W>)                      \

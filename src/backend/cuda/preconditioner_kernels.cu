@@ -4,20 +4,23 @@
 #include "kernels/aggregation.hpp"
 #include "kernels/factorisation.hpp"
 #include "kernels/gradient_space.hpp"
+#include "kernels/vector_fields.hpp"
 
 namespace vpgcr::cuda {
 
 VPGCR_KERNEL(DecideRoots)
 VPGCR_KERNEL(FlagByEnergy)
 VPGCR_KERNEL(FlagShortEdges)
-VPGCR_KERNEL(InterpolateAxis)
+VPGCR_KERNEL(InterpolateFields)
 VPGCR_KERNEL(KeyByClusterPair)
 VPGCR_KERNEL(LabelRoots)
 VPGCR_KERNEL(LongestEdgeAtNode)
 VPGCR_KERNEL(MeasureEdges)
 VPGCR_KERNEL(PickAxis)
+VPGCR_KERNEL(RestrictFields)
 VPGCR_KERNEL(ScaleRows)
 VPGCR_KERNEL(SpreadKeys)
+VPGCR_KERNEL(WeighEdges)
 
 #define VPGCR_PRECONDITIONER_KERNELS(W) \
   VPGCR_KERNEL(ClearNoise<W>)           \

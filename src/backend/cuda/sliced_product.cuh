@@ -8,14 +8,14 @@
 
 namespace vpgcr::cuda {
 
-template <class Item>
-struct alignas(sizeof(Item) * gpu_packet<Item>) Four {
-  Item items[4];
+template <class Entry>
+struct alignas(sizeof(Entry) * gpu_packet<Entry>) Four {
+  Entry items[4];
 };
 
 /// Marked to be evicted first, so that the vectors, which are read again, stay in the caches.
-template <class Word, class Item>
-__device__ __forceinline__ void load_streaming(Item* to, const Item* from) {
+template <class Word, class Entry>
+__device__ __forceinline__ void load_streaming(Entry* to, const Entry* from) {
   const Word word = __ldcs(reinterpret_cast<const Word*>(from));
   memcpy(to, &word, sizeof word);
 }
@@ -26,39 +26,44 @@ using WordOf = std::conditional_t<
     std::conditional_t<bytes == 4, unsigned, std::conditional_t<bytes == 8, uint2, uint4>>>;
 
 /// Entries 4 `index` to 4 `index` + 3 of a lane.
-template <class Item>
-__device__ __forceinline__ Four<Item> load_four(const Item* slice, int index, int lane) {
-  constexpr int packet = gpu_packet<Item>;
-  Four<Item> four;
+template <class Entry>
+__device__ __forceinline__ Four<Entry> load_four(const Entry* slice, int index, int lane) {
+  constexpr int packet = gpu_packet<Entry>;
+  Four<Entry> four;
 #pragma unroll
   for (int k = 0; k < 4; k += packet) {
-    load_streaming<WordOf<packet * sizeof(Item)>>(four.items + k,
-                                                  slice + (4 * index + k) * slice_lanes + lane * packet);
+    load_streaming<WordOf<packet * sizeof(Entry)>>(four.items + k,
+                                                   slice + (4 * index + k) * slice_lanes + lane * packet);
   }
   return four;
 }
 
-template <class Stored, class T>
+/// The part of a vector's entry that one load fetches: all of it, or some of a pack's right-hand sides.
+template <class V>
+using Part = std::conditional_t<(sizeof(V) > 16), Pack<Item<V>, 16 / sizeof(Item<V>)>, V>;
+
+/// x holds an entry in every `stride`-th V.
+template <class Stored, class V, int stride>
 struct SliceProduct {
   /// Fours loaded ahead of their use. More would spill registers.
-  static constexpr int batch = sizeof(Stored) <= 4 || !is_complex<T> ? 2 : 1;
+  static constexpr int batch = std::is_same_v<V, Item<V>> && (sizeof(Stored) <= 4 || !is_complex<V>) ? 2 : 1;
 
   const std::uint16_t* columns;
   const Stored* values;
-  const T* x;
+  const V* x;
   int lane;
   /// Lanes s and s + 16 hold the start of segment s, less s in the place where a packed column has it.
   int segment_shift;
 
   /// `word` has the packed column in its lower half. A shuffle ignores all but five bits of its source lane.
-  __device__ __forceinline__ T term(Stored value, unsigned word) const {
-    return decode(value) *
-           x[__shfl_sync(whole_warp, segment_shift, word >> segment_bits) + static_cast<int>(word & 0xFFFF)];
+  __device__ __forceinline__ V term(Stored value, unsigned word) const {
+    return decode(value) * x[stride * (__shfl_sync(whole_warp, segment_shift, word >> segment_bits) +
+                                       static_cast<int>(word & 0xFFFF))];
   }
 
   /// No branch stands between the loads, so they all overlap. `between` runs while they are under way.
   template <int count, class Between>
-  __device__ __forceinline__ void add_fours(int first, T& sum, const Between& between) const {
+  __device__ __forceinline__ void add_fours(int first, V& sum, const Between& between) const {
     uint2 packed[count];
     Four<Stored> stored[count];
 #pragma unroll
@@ -75,7 +80,7 @@ struct SliceProduct {
     }
   }
 
-  __device__ __forceinline__ T narrow(int width) const {
+  __device__ __forceinline__ V narrow(int width) const {
     const int fours = width / 4;
     std::uint16_t tail_packed[3] = {};
     Stored tail_stored[3] = {};
@@ -86,7 +91,7 @@ struct SliceProduct {
       load_streaming<unsigned short>(tail_packed + k, columns + place);
       load_streaming<WordOf<sizeof(Stored)>>(tail_stored + k, values + place);
     }
-    T sum{};
+    V sum{};
     const auto add_tail = [&] {
 #pragma unroll
       for (int k = 0; k < 3; ++k) sum += term(tail_stored[k], tail_packed[k]);
@@ -104,47 +109,82 @@ struct SliceProduct {
     return sum;
   }
 
-  __device__ __forceinline__ T wide(int width, const std::uint16_t* upper_columns) const {
-    T sum{};
+  __device__ __forceinline__ V wide(int width, const std::uint16_t* upper_columns) const {
+    V sum{};
 #pragma unroll 1
     for (int f = 0; f < width / 4; ++f) {
       const auto lower = load_four(columns, f, lane);
       const auto upper = load_four(upper_columns, f, lane);
       const auto stored = load_four(values, f, lane);
 #pragma unroll
-      for (int k = 0; k < 4; ++k) sum += decode(stored.items[k]) * x[upper.items[k] << 16 | lower.items[k]];
+      for (int k = 0; k < 4; ++k)
+        sum += decode(stored.items[k]) * x[stride * (upper.items[k] << 16 | lower.items[k])];
     }
 #pragma unroll 1
     for (int place = (width & ~3) * slice_lanes + lane; place < width * slice_lanes; place += slice_lanes) {
-      sum += decode(values[place]) * x[upper_columns[place] << 16 | columns[place]];
+      sum += decode(values[place]) * x[stride * (upper_columns[place] << 16 | columns[place])];
     }
     return sum;
   }
 };
 
-template <class T>
-__device__ __forceinline__ T shuffle_xor(T value, int mask) {
+template <class V>
+__device__ __forceinline__ V shuffle_xor(V value, int mask) {
   const auto re = __shfl_xor_sync(whole_warp, real_part(value), mask);
-  if constexpr (is_complex<T>) {
+  if constexpr (is_complex<V>) {
     return {re, __shfl_xor_sync(whole_warp, value.im, mask)};
   } else {
     return re;
   }
 }
 
+template <class T>
+__device__ __forceinline__ Pack<T> shuffle_xor(Pack<T> pack, int mask) {
+  for (T& value : pack.items) value = shuffle_xor(value, mask);
+  return pack;
+}
+
+/// Each lane's sum, from `part_of(lane, part)`. Lanes that gathered whole entries of 32 or 64 bytes would
+/// fall on the same banks of L1. So neighbours fetch one entry together, and the slice takes several passes.
+template <class V, class PartOf>
+__device__ __forceinline__ V in_parts(int lane, const PartOf& part_of) {
+  constexpr int count = sizeof(V) / sizeof(Part<V>);
+  if constexpr (count == 1) {
+    return part_of(lane, 0);
+  } else {
+    constexpr int rows = slice_lanes / count;
+    int words[count][4] = {};
+#pragma unroll 1
+    for (int pass = 0; pass < count; ++pass) {
+      const Part<V> part = part_of(pass * rows + lane / count, lane % count);
+      int found[4];
+      memcpy(found, &part, sizeof part);
+#pragma unroll
+      for (int k = 0; k < 4 * count; ++k) {
+        const int word = __shfl_sync(whole_warp, found[k % 4], lane % rows * count + k / 4);
+        if (lane / rows == pass) words[k / 4][k % 4] = word;
+      }
+    }
+    V sum;
+    memcpy(&sum, words, sizeof sum);
+    return sum;
+  }
+}
+
 /// The most blocks a multiprocessor can hold without the kernel spilling registers.
-template <class T, class Epilogue>
-inline constexpr int product_occupancy = sizeof(T) == 4   ? 5 + std::is_void_v<EpilogueTerms<T, Epilogue>>
-                                         : sizeof(T) == 8 ? 4
-                                                          : 3;
+template <class V, class Epilogue>
+inline constexpr int product_occupancy = sizeof(V) == 4 ? 5 + std::is_void_v<EpilogueTerms<V, Epilogue>>
+                                         : sizeof(V) == 8 || std::is_same_v<V, Pack<float>> ? 4
+                                         : sizeof(V) <= 32                                  ? 3
+                                                                                            : 2;
 
 /// With few bytes to an entry, instructions count as much as memory. `plain` leaves out those for wide slices
 /// and shared rows, which the large matrices seldom have.
-template <class Stored, class T, class Epilogue, bool plain>
-__global__ void __launch_bounds__(block_threads, product_occupancy<T, Epilogue>)
-    multiply(const int* gate, const SlicedRef<T> matrix, const T* x, const Epilogue epilogue,
+template <class Stored, class V, class Epilogue, bool plain>
+__global__ void __launch_bounds__(block_threads, product_occupancy<V, Epilogue>)
+    multiply(const int* gate, const SlicedRef<Item<V>> matrix, const V* x, const Epilogue epilogue,
              ReductionSpace* space) {
-  using Terms = EpilogueTerms<T, Epilogue>;
+  using Terms = EpilogueTerms<V, Epilogue>;
   static_assert(block_threads == window_lanes);
   LayoutRef layout = matrix.layout;
   if (plain) layout.lane_bits = 0;
@@ -174,12 +214,15 @@ __global__ void __launch_bounds__(block_threads, product_occupancy<T, Epilogue>)
       order = __ldg(layout.row_order + layout.place_of(next, lane));
     }
     const int segment = __ldg(layout.segments_of(slice) + lane % slice_segments);
-    const SliceProduct<Stored, T> product{layout.columns + start,
-                                          static_cast<const Stored*>(matrix.values) + start, x, lane,
-                                          (segment - lane % slice_segments) * (1 << segment_bits)};
     const bool is_wide = !plain && layout.wide_columns && segment == wide_slice_mark;
-    T sum =
-        is_wide ? product.wide(width, layout.wide_columns + layout.wide_start(slice)) : product.narrow(width);
+    V sum = in_parts<V>(lane, [&](int of_lane, int part) {
+      const SliceProduct<Stored, Part<V>, sizeof(V) / sizeof(Part<V>)> product{
+          layout.columns + start, static_cast<const Stored*>(matrix.values) + start,
+          reinterpret_cast<const Part<V>*>(x) + part, of_lane,
+          (segment - lane % slice_segments) * (1 << segment_bits)};
+      return is_wide ? product.wide(width, layout.wide_columns + layout.wide_start(slice))
+                     : product.narrow(width);
+    });
     for (int step = 1; step < 1 << layout.lane_bits; step *= 2) sum += shuffle_xor(sum, step);
 
     if (owns_row) {
@@ -195,19 +238,20 @@ __global__ void __launch_bounds__(block_threads, product_occupancy<T, Epilogue>)
   if constexpr (!std::is_void_v<Terms>) reduce_grid(own, epilogue, space);
 }
 
-template <class Stored, bool plain, class T, class Epilogue>
-void start_product(CudaContext& context, const SlicedRef<T>& matrix, const T* x, const Epilogue& epilogue) {
-  const auto kernel = multiply<Stored, T, Epilogue, plain>;
+template <class Stored, bool plain, class V, class Epilogue>
+void start_product(CudaContext& context, const SlicedRef<Item<V>>& matrix, const V* x,
+                   const Epilogue& epilogue) {
+  const auto kernel = multiply<Stored, V, Epilogue, plain>;
   static const int occupancy = blocks_per_multiprocessor(context, kernel);
   start_kernel(context, kernel, resident_blocks(context, occupancy, matrix.layout.windows), matrix, x,
                epilogue, context.reduction_space());
 }
 
-template <class T, class Epilogue>
-void launch_product(Context& base, const SlicedRef<T>& matrix, const T* x, const Epilogue& epilogue) {
+template <class V, class Epilogue>
+void launch_product(Context& base, const SlicedRef<Item<V>>& matrix, const V* x, const Epilogue& epilogue) {
   CudaContext& context = CudaContext::of(base);
   with_entry_type(matrix, [&]<class Stored>(Stored) {
-    if constexpr (sizeof(Stored) <= 4) {
+    if constexpr (sizeof(Stored) <= 4 && width_of<V> == 1) {
       if (matrix.layout.lane_bits == 0 && !matrix.layout.wide_columns)
         return start_product<Stored, true>(context, matrix, x, epilogue);
     }
@@ -215,7 +259,7 @@ void launch_product(Context& base, const SlicedRef<T>& matrix, const T* x, const
   });
 }
 
-#define VPGCR_PRODUCT(T, ...) \
-  template void launch_product(Context&, const SlicedRef<T>&, const T*, const __VA_ARGS__&);
+#define VPGCR_PRODUCT(V, ...) \
+  template void launch_product(Context&, const SlicedRef<Item<V>>&, const V*, const __VA_ARGS__&);
 
 }  // namespace vpgcr::cuda

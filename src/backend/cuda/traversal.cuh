@@ -135,16 +135,26 @@ int blocks_per_multiprocessor(const CudaContext& context, Function* function) {
   return blocks;
 }
 
+/// A thread that walks a row of a matrix uses a cache line several times. With all threads resident, their
+/// lines would push each other out of L1 first.
+template <class Kernel>
+inline constexpr int most_blocks = requires {
+  Kernel::walks_rows;
+}
+? 4 : 8;
+
 template <class Kernel>
 void launch(Context& base, Index count, const Kernel& kernel) {
   CudaContext& context = CudaContext::of(base);
   const std::int64_t needed = (std::int64_t{count} + block_threads - 1) / block_threads;
   if constexpr (std::is_void_v<TermsOf<Kernel>>) {
-    static const int occupancy = blocks_per_multiprocessor(context, for_each<Kernel>);
+    static const int occupancy =
+        std::min(most_blocks<Kernel>, blocks_per_multiprocessor(context, for_each<Kernel>));
     if (count > 0)
       start_kernel(context, for_each<Kernel>, resident_blocks(context, occupancy, needed), count, kernel);
   } else {
-    static const int occupancy = blocks_per_multiprocessor(context, reduce<Kernel>);
+    static const int occupancy =
+        std::min(most_blocks<Kernel>, blocks_per_multiprocessor(context, reduce<Kernel>));
     start_kernel(context, reduce<Kernel>, resident_blocks(context, occupancy, needed), count, kernel,
                  context.reduction_space());
   }
