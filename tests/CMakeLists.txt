@@ -16,15 +16,12 @@ add_subdirectory(gallery)
 add_subdirectory(api)
 add_subdirectory(bench)
 add_subdirectory(interfaces)
+add_subdirectory(petsc)
 
 vpgcr_add_test(internal_test
   SOURCES backend/backend_test.cpp matrices/sparse_test.cpp preconditioners/preconditioner_test.cpp
           solvers/gcr_test.cpp
   LIBRARIES vpgcr_core)
-
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/petsc/CMakeLists.txt)
-  add_subdirectory(petsc)
-endif()
 
 # Gives clang-tidy the flags of a program that the packaging tests build.
 add_library(packaging_user OBJECT EXCLUDE_FROM_ALL packaging/spans.cpp)
