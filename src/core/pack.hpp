@@ -10,9 +10,9 @@ namespace vpgcr {
 /// Four floats are the widest load of a GPU thread.
 inline constexpr int pack_size = 4;
 
-template <class T, int size = pack_size>
+template <class T>
 struct alignas(16) Pack {
-  T items[size];
+  T items[pack_size];
 };
 
 template <class V>
@@ -23,12 +23,12 @@ struct PackTraits {
   static constexpr int width = 1;
 };
 
-template <class T, int size>
-struct PackTraits<Pack<T, size>> {
+template <class T>
+struct PackTraits<Pack<T>> {
   using Item = T;
   template <class U>
-  using Holding = Pack<U, size>;
-  static constexpr int width = size;
+  using Holding = Pack<U>;
+  static constexpr int width = pack_size;
 };
 
 // V stands for the entry of a vector: a scalar, or a pack of them.
@@ -48,23 +48,23 @@ VPGCR_HD auto& item(V& entry, [[maybe_unused]] int column) {
   }
 }
 
-template <class T, int size>
-VPGCR_HD Pack<T, size>& operator+=(Pack<T, size>& a, const Pack<T, size>& b) {
-  for (int c = 0; c < size; ++c) a.items[c] += b.items[c];
+template <class T>
+VPGCR_HD Pack<T>& operator+=(Pack<T>& a, const Pack<T>& b) {
+  for (int c = 0; c < pack_size; ++c) a.items[c] += b.items[c];
   return a;
 }
-template <class T, int size>
-VPGCR_HD Pack<T, size> operator+(Pack<T, size> a, const Pack<T, size>& b) {
+template <class T>
+VPGCR_HD Pack<T> operator+(Pack<T> a, const Pack<T>& b) {
   return a += b;
 }
-template <class T, int size>
-VPGCR_HD Pack<T, size> operator-(Pack<T, size> a, const Pack<T, size>& b) {
-  for (int c = 0; c < size; ++c) a.items[c] -= b.items[c];
+template <class T>
+VPGCR_HD Pack<T> operator-(Pack<T> a, const Pack<T>& b) {
+  for (int c = 0; c < pack_size; ++c) a.items[c] -= b.items[c];
   return a;
 }
-template <class Factor, class T, int size>
-VPGCR_HD Pack<T, size> operator*(Factor factor, Pack<T, size> a) {
-  for (int c = 0; c < size; ++c) a.items[c] = factor * a.items[c];
+template <class Factor, class T>
+VPGCR_HD Pack<T> operator*(Factor factor, Pack<T> a) {
+  for (int c = 0; c < pack_size; ++c) a.items[c] = factor * a.items[c];
   return a;
 }
 

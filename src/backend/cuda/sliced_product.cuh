@@ -38,15 +38,10 @@ __device__ __forceinline__ Four<Entry> load_four(const Entry* slice, int index, 
   return four;
 }
 
-/// The part of a vector's entry that one load fetches: all of it, or some of a pack's right-hand sides.
-template <class V>
-using Part = std::conditional_t<(sizeof(V) > 16), Pack<Item<V>, 16 / sizeof(Item<V>)>, V>;
-
-/// x holds an entry in every `stride`-th V.
-template <class Stored, class V, int stride>
+template <class Stored, class V>
 struct SliceProduct {
   /// Fours loaded ahead of their use. More would spill registers.
-  static constexpr int batch = std::is_same_v<V, Item<V>> && (sizeof(Stored) <= 4 || !is_complex<V>) ? 2 : 1;
+  static constexpr int batch = width_of<V> == 1 && (sizeof(Stored) <= 4 || !is_complex<V>) ? 2 : 1;
 
   const std::uint16_t* columns;
   const Stored* values;
@@ -57,8 +52,8 @@ struct SliceProduct {
 
   /// `word` has the packed column in its lower half. A shuffle ignores all but five bits of its source lane.
   __device__ __forceinline__ V term(Stored value, unsigned word) const {
-    return decode(value) * x[stride * (__shfl_sync(whole_warp, segment_shift, word >> segment_bits) +
-                                       static_cast<int>(word & 0xFFFF))];
+    return decode(value) *
+           x[__shfl_sync(whole_warp, segment_shift, word >> segment_bits) + static_cast<int>(word & 0xFFFF)];
   }
 
   /// No branch stands between the loads, so they all overlap. `between` runs while they are under way.
@@ -117,12 +112,11 @@ struct SliceProduct {
       const auto upper = load_four(upper_columns, f, lane);
       const auto stored = load_four(values, f, lane);
 #pragma unroll
-      for (int k = 0; k < 4; ++k)
-        sum += decode(stored.items[k]) * x[stride * (upper.items[k] << 16 | lower.items[k])];
+      for (int k = 0; k < 4; ++k) sum += decode(stored.items[k]) * x[upper.items[k] << 16 | lower.items[k]];
     }
 #pragma unroll 1
     for (int place = (width & ~3) * slice_lanes + lane; place < width * slice_lanes; place += slice_lanes) {
-      sum += decode(values[place]) * x[stride * (upper_columns[place] << 16 | columns[place])];
+      sum += decode(values[place]) * x[upper_columns[place] << 16 | columns[place]];
     }
     return sum;
   }
@@ -144,38 +138,11 @@ __device__ __forceinline__ Pack<T> shuffle_xor(Pack<T> pack, int mask) {
   return pack;
 }
 
-/// Each lane's sum, from `part_of(lane, part)`. Lanes that gathered whole entries of 32 or 64 bytes would
-/// fall on the same banks of L1. So neighbours fetch one entry together, and the slice takes several passes.
-template <class V, class PartOf>
-__device__ __forceinline__ V in_parts(int lane, const PartOf& part_of) {
-  constexpr int count = sizeof(V) / sizeof(Part<V>);
-  if constexpr (count == 1) {
-    return part_of(lane, 0);
-  } else {
-    constexpr int rows = slice_lanes / count;
-    int words[count][4] = {};
-#pragma unroll 1
-    for (int pass = 0; pass < count; ++pass) {
-      const Part<V> part = part_of(pass * rows + lane / count, lane % count);
-      int found[4];
-      memcpy(found, &part, sizeof part);
-#pragma unroll
-      for (int k = 0; k < 4 * count; ++k) {
-        const int word = __shfl_sync(whole_warp, found[k % 4], lane % rows * count + k / 4);
-        if (lane / rows == pass) words[k / 4][k % 4] = word;
-      }
-    }
-    V sum;
-    memcpy(&sum, words, sizeof sum);
-    return sum;
-  }
-}
-
 /// The most blocks a multiprocessor can hold without the kernel spilling registers.
 template <class V, class Epilogue>
 inline constexpr int product_occupancy = sizeof(V) == 4 ? 5 + std::is_void_v<EpilogueTerms<V, Epilogue>>
                                          : sizeof(V) == 8 || std::is_same_v<V, Pack<float>> ? 4
-                                         : sizeof(V) <= 32                                  ? 3
+                                         : sizeof(V) == 16                                  ? 3
                                                                                             : 2;
 
 /// With few bytes to an entry, instructions count as much as memory. `plain` leaves out those for wide slices
@@ -214,15 +181,12 @@ __global__ void __launch_bounds__(block_threads, product_occupancy<V, Epilogue>)
       order = __ldg(layout.row_order + layout.place_of(next, lane));
     }
     const int segment = __ldg(layout.segments_of(slice) + lane % slice_segments);
+    const SliceProduct<Stored, V> product{layout.columns + start,
+                                          static_cast<const Stored*>(matrix.values) + start, x, lane,
+                                          (segment - lane % slice_segments) * (1 << segment_bits)};
     const bool is_wide = !plain && layout.wide_columns && segment == wide_slice_mark;
-    V sum = in_parts<V>(lane, [&](int of_lane, int part) {
-      const SliceProduct<Stored, Part<V>, sizeof(V) / sizeof(Part<V>)> product{
-          layout.columns + start, static_cast<const Stored*>(matrix.values) + start,
-          reinterpret_cast<const Part<V>*>(x) + part, of_lane,
-          (segment - lane % slice_segments) * (1 << segment_bits)};
-      return is_wide ? product.wide(width, layout.wide_columns + layout.wide_start(slice))
-                     : product.narrow(width);
-    });
+    V sum =
+        is_wide ? product.wide(width, layout.wide_columns + layout.wide_start(slice)) : product.narrow(width);
     for (int step = 1; step < 1 << layout.lane_bits; step *= 2) sum += shuffle_xor(sum, step);
 
     if (owns_row) {
