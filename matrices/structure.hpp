@@ -35,10 +35,8 @@ class Structure {
   }
 
   /// For a pattern that is quicker to form again than it is worth keeping. Its layout is held in any case.
-  template <class V>
-  const Csr<V>& with_layout(std::string_view name, Context& context, const Csr<V>& a) {
-    a.pattern->sliced = keep(name, [&] { return SlicedLayout::of(context, *a.pattern); });
-    return a;
+  void share_layout(std::string_view name, Context& context, const Pattern& pattern) {
+    pattern.sliced = keep(name, [&] { return SlicedLayout::of(context, pattern); });
   }
 
   /// A B, on the pattern that it had before.

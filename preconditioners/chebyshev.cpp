@@ -34,11 +34,11 @@ Chebyshev<T>::Chebyshev(Context& context, MatrixPtr<T> a, OperatorPtr<T> m, int 
       m_(std::move(m)),
       blocks_(dynamic_cast<SlicedMatrix<T>*>(m_.get())),
       weights_(m_ ? m_->diagonal() : nullptr),
-      radius_(radius ? *radius : spectral_radius(context, a_->rows(), *a_, m_.get())),
       u_(context, a_->rows()),
       before_blocks_(context, blocks_ ? a_->rows() : 0) {
   constexpr double safety = 1.1;
-  for (const double coefficient : polynomial(degree, safety * radius_)) coefficients_.push_back(coefficient);
+  if (!radius) radius = spectral_radius(context, a_->rows(), *a_, m_.get());
+  for (const double coefficient : polynomial(degree, safety * *radius)) coefficients_.push_back(coefficient);
   for (int i = 0; i < std::min(degree - 2, 2); ++i) partial_[i] = WorkVector<T>(context, a_->rows());
 }
 

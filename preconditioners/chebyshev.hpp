@@ -27,9 +27,6 @@ class Chebyshev final : public Operator<T> {
   template <class V>
   void improve(const V* b, V* x);
 
-  /// The estimate of M A's spectral radius.
-  [[nodiscard]] double radius() const { return radius_; }
-
  private:
   template <class V>
   void evaluate(const V* u, V* x, const V* added);
@@ -38,7 +35,6 @@ class Chebyshev final : public Operator<T> {
   OperatorPtr<T> m_;
   SlicedMatrix<T>* blocks_;  ///< M, if it is not diagonal.
   const T* weights_;         ///< M, if it is.
-  double radius_;
   std::vector<Real<T>> coefficients_;
   WorkVector<T> u_;
   WorkVector<T> before_blocks_;

@@ -45,27 +45,30 @@ int OuterIteration<W>::exponent_to_remove(const Buffer<W>& b, double largest) {
 }
 
 template <class W>
-void OuterIteration<W>::release_directions() {
+void OuterIteration<W>::release_memory() {
   for (Gcr<W>& gcr : gcrs_) gcr.release_directions();
+  packed_r_ = {};
+  packed_z_ = {};
+}
+
+template <class W>
+void OuterIteration<W>::reset() {
+  release_memory();
+  gcrs_.clear();
+  gcrs_.emplace_back(context_, a_, csr_.rows(), full_restart_);
 }
 
 template <class W>
 bool OuterIteration<W>::prepare_packs(Operator<W>& inner) {
-  if (!a_.use_packs(true) || !inner.use_packs(true)) return false;
+  if (!a_.use_packs(true) || !inner.use_packs(true)) {
+    inner.use_packs(false);
+    return false;
+  }
   while (gcrs_.size() < pack_size) gcrs_.emplace_back(context_, a_, csr_.rows(), full_restart_);
   for (Buffer<Pack<W>>* packs : {&packed_r_, &packed_z_}) {
     if (packs->empty()) *packs = Buffer<Pack<W>>(context_, csr_.rows());
   }
   return true;
-}
-
-template <class W>
-void OuterIteration<W>::release_packs(Operator<W>& inner) {
-  packed_r_ = {};
-  packed_z_ = {};
-  gcrs_.clear();
-  inner.use_packs(false);
-  gcrs_.emplace_back(context_, a_, csr_.rows(), full_restart_);
 }
 
 template <class W>
@@ -92,8 +95,8 @@ void OuterIteration<W>::step_together(const std::vector<Run*>& runs) {
 }
 
 template <class W>
-std::vector<OuterResult> OuterIteration<W>::solve(std::span<const OuterTask<W>> tasks,
-                                                  InnerStrategy<W>& strategy) {
+void OuterIteration<W>::solve(std::span<const OuterTask<W>> tasks, std::span<OuterResult> results,
+                              InnerStrategy<W>& strategy) {
   const auto wants_step = [&](Run& run) {
     const bool wants = run.wants_step();
     if (tasks.size() > 1 && run.gcr().restart() < full_restart_)
@@ -101,7 +104,9 @@ std::vector<OuterResult> OuterIteration<W>::solve(std::span<const OuterTask<W>> 
     return wants;
   };
   std::deque<Run> runs;
-  for (const OuterTask<W>& task : tasks) runs.emplace_back(*this, gcrs_.at(runs.size()), task, strategy);
+  for (std::size_t c = tasks.size(); c < gcrs_.size(); ++c) gcrs_[c].release_directions();
+  for (std::size_t c = 0; c < tasks.size(); ++c)
+    runs.emplace_back(*this, gcrs_.at(c), tasks[c], results[c], strategy);
 
   strategy.turn_to(0);
   for (std::vector<Run*> stepping;; stepping.clear()) {
@@ -116,19 +121,17 @@ std::vector<OuterResult> OuterIteration<W>::solve(std::span<const OuterTask<W>> 
     }
   }
 
-  std::vector<OuterResult> results;
   bool strategy_has_changed = false;
-  for (Run& run : runs) {
-    strategy.turn_to(results.size());
-    if (run.is_stalled() && strategy_has_changed) run.go_on();
+  for (std::size_t c = 0; c < runs.size(); ++c) {
+    Run& run = runs[c];
+    strategy.turn_to(c);
+    if (run.is_stalled() && (strategy_has_changed || context_.cancelled)) run.go_on();
     while (true) {
       while (wants_step(run)) run.step_alone();
       if (!run.is_stalled() || !run.respond_to_stall()) break;
       strategy_has_changed = true;
     }
-    results.push_back(run.take_result());
   }
-  return results;
 }
 
 template class OuterIteration<double>;

@@ -86,15 +86,16 @@ class OuterIteration {
   OuterIteration(Context& context, const Csr<W>& a, int restart);
 
   OuterResult solve(const OuterTask<W>& task, InnerStrategy<W>& strategy) {
-    return std::move(solve({&task, 1}, strategy).front());
+    OuterResult result;
+    solve({&task, 1}, {&result, 1}, strategy);
+    return result;
   }
 
   /// Each task has its own iteration, but they share the passes over the matrices. For more than one, up to
-  /// `pack_size`, `prepare_packs` must have returned true; they throw if memory does not hold all their
-  /// bases.
-  std::vector<OuterResult> solve(std::span<const OuterTask<W>> tasks, InnerStrategy<W>& strategy);
+  /// `pack_size`, `prepare_packs` must have returned true, and they throw if memory does not hold all their
+  /// bases. Steps are added to those in `results`, so that a second call can go on from there.
+  void solve(std::span<const OuterTask<W>> tasks, std::span<OuterResult> results, InnerStrategy<W>& strategy);
   bool prepare_packs(Operator<W>& inner);
-  void release_packs(Operator<W>& inner);
 
   /// The power of two by which to divide b, whose largest magnitude is given, so that squares stay in range.
   int exponent_to_remove(const Buffer<W>& b, double largest);
@@ -104,7 +105,10 @@ class OuterIteration {
 
   [[nodiscard]] int restart() const { return gcrs_.front().restart(); }
   [[nodiscard]] bool has_penalty_rows() const { return !weights_.penalty.empty(); }
-  void release_directions();
+  /// Frees what a stalled or ended solve can do without.
+  void release_memory();
+  /// Between solves: frees all that they took, and forgets that memory was short.
+  void reset();
 
  private:
   struct Norms {

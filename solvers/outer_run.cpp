@@ -5,7 +5,7 @@
 namespace vpgcr {
 
 template <class W>
-OuterIteration<W>::Run::Run(OuterIteration& outer, Gcr<W>& gcr, const OuterTask<W>& task,
+OuterIteration<W>::Run::Run(OuterIteration& outer, Gcr<W>& gcr, const OuterTask<W>& task, OuterResult& result,
                             InnerStrategy<W>& strategy)
     : outer_(outer),
       context_(outer.context_),
@@ -13,6 +13,7 @@ OuterIteration<W>::Run::Run(OuterIteration& outer, Gcr<W>& gcr, const OuterTask<
       task_(task),
       b_(task.b),
       x_(task.x),
+      result_(result),
       strategy_(strategy) {
   start();
   if (task.earlier_solutions && !meets_tolerance(residual_)) start_from(*task.earlier_solutions);

@@ -9,7 +9,8 @@ namespace vpgcr {
 template <class W>
 class OuterIteration<W>::Run {
  public:
-  Run(OuterIteration& outer, Gcr<W>& gcr, const OuterTask<W>& task, InnerStrategy<W>& strategy);
+  Run(OuterIteration& outer, Gcr<W>& gcr, const OuterTask<W>& task, OuterResult& result,
+      InnerStrategy<W>& strategy);
 
   /// Does all that comes before the next step. False if it has ended or stalled instead.
   bool wants_step();
@@ -23,8 +24,6 @@ class OuterIteration<W>::Run {
   bool respond_to_stall();
   /// For when the strategy has changed since the stall.
   void go_on();
-
-  [[nodiscard]] OuterResult take_result() { return std::move(result_); }
 
  private:
   enum class State { between_cycles, in_cycle, stalled, ended };
@@ -52,11 +51,11 @@ class OuterIteration<W>::Run {
   const OuterTask<W>& task_;
   const Buffer<W>& b_;
   Buffer<W>& x_;
+  OuterResult& result_;
   InnerStrategy<W>& strategy_;
 
   State state_ = State::between_cycles;
   std::optional<CycleEnd> end_;  ///< Of the present or the last cycle, once it is known.
-  OuterResult result_;
   double b_norm_ = 0;
   double weighted_b_norm_ = 0;
   Norms residual_{};  ///< Of x_.

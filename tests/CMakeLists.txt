@@ -1,14 +1,18 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# vpgcr_add_test(NAME SOURCES ... LIBRARIES ...)
+# vpgcr_add_test(NAME SOURCES ... LIBRARIES ... [ALONE FILTER])
 function(vpgcr_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 test "" ALONE "SOURCES;LIBRARIES")
   add_executable(${name} ${test_SOURCES})
   target_link_libraries(${name} PRIVATE vpgcr_settings ${test_LIBRARIES} GTest::gtest_main)
   # Test bodies are not worth the optimiser's time.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} ${discovery} TEST_FILTER "*-${test_ALONE}")
+  if(test_ALONE)
+    gtest_discover_tests(${name} ${discovery} TEST_FILTER ${test_ALONE} PROPERTIES RUN_SERIAL ON)
+  endif()
 endfunction()
 
 add_subdirectory(io)

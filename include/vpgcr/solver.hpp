@@ -51,7 +51,8 @@ class Solver {
   }
 
   /// New values on the pattern that `compute` was given, which keeps the structure of the set-up. If they are
-  /// refused, the solver keeps the matrix that it had. The preconditioner matrix stays, unless it is passed.
+  /// refused, the solver keeps the matrix that it had. If memory runs out later, it has none. The
+  /// preconditioner matrix stays, unless it is passed.
   Solver& update(const SparseView<Scalar>& a,
                  const std::optional<SparseView<Scalar>>& preconditioner_matrix = std::nullopt);
   /// The same from A's values alone, in the order of the last matrix that was passed.

@@ -39,8 +39,8 @@ Multigrid<T> build_levels(Context& context, const Csr<Wide<T>>& a, const Scaling
   const Partition& aggregates = structure.keep("aggregates", [&] { return aggregate(context, a, scaling); });
   if (aggregates.count == 0 || aggregates.count > 0.8 * a.rows()) return {matrix.packed, level};
 
-  const Csr<double> prolongator =
-      smoothed_prolongator(context, a, aggregates, level->jacobi_radius(), structure);
+  const Csr<double> prolongator = smoothed_prolongator(
+      context, a, aggregates, jacobi_radius(context, scaling, matrix, structure.part("smoother")), structure);
   const Csr<double> restrictor =
       structure.keep("P'", [&] { return transposition(context, *prolongator.pattern); })
           .of(context, prolongator);

@@ -13,13 +13,12 @@
 #include "preconditioners/jacobi.hpp"
 
 namespace vpgcr {
-namespace {
 
 /// The power method takes twenty products. New values that hardly move Gershgorin's bound move the radius by
 /// as little, and the bound sees a change in a single row.
 template <class T>
-double jacobi_radius_of(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
-                        const LevelMatrix<T>& matrix, Structure& structure) {
+double jacobi_radius(Context& context, const Scaling<Wide<T>>& scaling, const LevelMatrix<T>& matrix,
+                     Structure& structure) {
   struct Estimate {
     double bound = 0;
     double radius = 0;
@@ -28,11 +27,10 @@ double jacobi_radius_of(Context& context, const Csr<Wide<T>>& a, const Scaling<W
   const double bound = matrix.bound;
   if (std::abs(bound - known.bound) < 0.05 * known.bound)
     return known.radius * std::max(1.0, bound / known.bound);
-  known = {bound, spectral_radius(context, a.rows(), *matrix.packed, make_jacobi<T>(context, scaling).get())};
+  known = {bound, spectral_radius(context, matrix.packed->rows(), *matrix.packed,
+                                  make_jacobi<T>(context, scaling).get())};
   return known.radius;
 }
-
-}  // namespace
 
 template <class T>
 LevelMatrix<T> pack_level(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
@@ -47,11 +45,12 @@ Level<T>::Level(Context& context, const Csr<W>& a, const Scaling<W>& scaling, co
                 const Partition* blocks, Structure& structure)
     : context_(context),
       a_(matrix.packed),
-      jacobi_radius_(jacobi_radius_of(context, a, scaling, matrix, structure)),
+
       smoother_(context, a_,
                 blocks ? invert_blocks<T>(context, a, scaling, *blocks, structure)
                        : make_jacobi<T>(context, scaling),
-                2, blocks ? std::nullopt : std::optional(jacobi_radius_)) {}
+                2,
+                blocks ? std::nullopt : std::optional(jacobi_radius(context, scaling, matrix, structure))) {}
 
 template <class T>
 void Level<T>::attach(const CoarseSpace& space) {
@@ -101,6 +100,7 @@ bool Level<T>::use_packs(bool wanted) {
 
 #define VPGCR_INSTANTIATE(T)                                                                               \
   template class Level<T>;                                                                                 \
+  template double jacobi_radius(Context&, const Scaling<Wide<T>>&, const LevelMatrix<T>&, Structure&);     \
   template LevelMatrix<T> pack_level<T>(Context&, const Csr<Wide<T>>&, const Scaling<Wide<T>>&, Precision, \
                                         bool);
 VPGCR_EACH_TYPE(VPGCR_INSTANTIATE)

@@ -18,6 +18,11 @@ template <class T>
 LevelMatrix<T> pack_level(Context& context, const Csr<Wide<T>>& a, const Scaling<Wide<T>>& scaling,
                           Precision precision, bool keep_row_sums);
 
+/// The spectral radius of D^-1 A.
+template <class T>
+double jacobi_radius(Context& context, const Scaling<Wide<T>>& scaling, const LevelMatrix<T>& matrix,
+                     Structure& structure);
+
 /// One level of a V-cycle on a scaled matrix: smooth, correct from a coarser space if there is one, smooth.
 template <class T>
 class Level final : public Operator<T> {
@@ -42,15 +47,12 @@ class Level final : public Operator<T> {
   bool use_packs(bool wanted) override;
   void apply(const Pack<T>* b, Pack<T>* x) override;
 
-  /// That of D^-1 A.
-  [[nodiscard]] double jacobi_radius() const { return jacobi_radius_; }
-
  private:
   template <class V>
   void cycle(const V* b, V* x);
   Context& context_;
   MatrixPtr<T> a_;
-  double jacobi_radius_;
+
   Chebyshev<T> smoother_;
   MatrixPtr<T> prolongator_;
   MatrixPtr<T> restrictor_;

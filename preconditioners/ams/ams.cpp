@@ -117,7 +117,7 @@ class Builder {
 
     const auto signal_of = [&](const Csr<W>& matrix, Csr<W>& product, Structure& of_signal) {
       const Buffer<std::uint8_t> keep =
-          clear_noise(context_, matrix, gradient.forward, response.noise, product);
+          clear_noise(context_, matrix, gradient.forward, response.noise, product, &nodes);
       of_signal.depends_on(context_, keep);
       return extract(context_, product, {matrix.rows(), nullptr, count, nodes.places.data(), keep.data()});
     };
@@ -140,19 +140,22 @@ class Builder {
     const Scaling<W> scaling(context_, potentials);
     const double* node_factors = scaling.factors.data();
     const Transfer kept = restrict_to(context_, gradient, nodes);
-    ams.gradient =
-        pack<W>(context_, of_nodes.with_layout("G", context_, kept.forward), {.right = node_factors});
-    ams.gradient_transposed =
-        pack<W>(context_, of_nodes.with_layout("G'", context_, kept.back), {.left = node_factors});
+    of_nodes.share_layout("G", context_, *kept.forward.pattern);
+    of_nodes.share_layout("G'", context_, *kept.back.pattern);
+    of_from.share_layout("from", context_, *from.pattern);
+    of_to.share_layout("to", context_, *to.pattern);
+    of_nodes.share_layout("G'A G", context_, *potentials.pattern);
+    ams.gradient = pack<W>(context_, kept.forward, {.right = node_factors});
+    ams.gradient_transposed = pack<W>(context_, kept.back, {.left = node_factors});
     // A floating conductor's potential has next to no energy, and 16 bits would swamp it.
     const Precision precise = at_least_fp32(precision_);
     const std::optional<Partition>& clusters =
         of_nodes.keep("clusters", [&] { return cluster_blocks(&nodes.members, 1); });
     return GradientBlocks<T>{
-        pack<T>(context_, of_from.with_layout("from", context_, from), {precise, factors(), node_factors}),
-        pack<T>(context_, of_to.with_layout("to", context_, to), {precise, node_factors, factors()}),
-        make_amg<T>(context_, of_nodes.with_layout("G'A G", context_, potentials), scaling,
-                    {precise, precise, 1, clusters ? &*clusters : nullptr}, of_nodes.part("hierarchy"))};
+        pack<T>(context_, from, {precise, factors(), node_factors}),
+        pack<T>(context_, to, {precise, node_factors, factors()}),
+        make_amg<T>(context_, potentials, scaling, {precise, precise, 1, clusters ? &*clusters : nullptr},
+                    of_nodes.part("hierarchy"))};
   }
 
   /// The clusters of thin layers as smoother blocks, for `copies` copies of some nodes, or of all.

@@ -40,11 +40,11 @@ GradientResponse<W>::GradientResponse(Context& context, const MeasuredMatrix<W>&
 
 template <class W>
 Buffer<std::uint8_t> clear_noise(Context& context, const Csr<W>& a, const Csr<double>& gradient, double noise,
-                                 Csr<W>& product) {
+                                 Csr<W>& product, const Subset* nodes) {
   Buffer<std::uint8_t> keep(context, product.entries());
   launch(context, a.rows(),
-         ClearNoise<W>{a.ref(), gradient.ref(), noise, product.pattern->ref(), product.values.data(),
-                       keep.data()});
+         ClearNoise<W>{a.ref(), gradient.ref(), noise, product.pattern->ref(),
+                       nodes ? nodes->places.data() : nullptr, product.values.data(), keep.data()});
   return keep;
 }
 
@@ -87,10 +87,11 @@ Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& n
           extract(context, transfer.back, {count, nodes.members.data(), rows, nullptr})};
 }
 
-#define VPGCR_INSTANTIATE(W)                                                                               \
-  template struct GradientResponse<W>;                                                                     \
-  template Buffer<std::uint8_t> clear_noise(Context&, const Csr<W>&, const Csr<double>&, double, Csr<W>&); \
-  template Subset nodes_with_energy(Context&, const GradientResponse<W>&, const Transfer&);                \
+#define VPGCR_INSTANTIATE(W)                                                                              \
+  template struct GradientResponse<W>;                                                                    \
+  template Buffer<std::uint8_t> clear_noise(Context&, const Csr<W>&, const Csr<double>&, double, Csr<W>&, \
+                                            const Subset*);                                               \
+  template Subset nodes_with_energy(Context&, const GradientResponse<W>&, const Transfer&);               \
   template std::optional<NullGradients> null_gradients(Context&, const MeasuredMatrix<W>&, const Transfer&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 

@@ -23,10 +23,11 @@ struct GradientResponse {
   [[nodiscard]] double null_threshold() const { return 100 * noise; }
 };
 
-/// Zeroes the entries of `product` = A G that are only cancellation noise, and flags the others.
+/// Zeroes the entries of `product` = A G that are only cancellation noise, and flags the others. With
+/// `nodes`, only their columns are served.
 template <class W>
 Buffer<std::uint8_t> clear_noise(Context& context, const Csr<W>& a, const Csr<double>& gradient, double noise,
-                                 Csr<W>& product);
+                                 Csr<W>& product, const Subset* nodes = nullptr);
 
 /// The nodes whose gradients need a correction of their own. None if A only acts on gradients through
 /// boundary conditions, as in magnetostatics.

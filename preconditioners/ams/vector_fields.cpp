@@ -62,9 +62,9 @@ VectorFields<W> vector_fields(Context& context, const Csr<W>& a, const EdgeSpace
                               const Pattern& node_pattern, Structure& structure) {
   VectorFields<W> fields = space.components.empty() ? of_lowest_order(context, a, space, node_pattern)
                                                     : of_components(context, a, space.components, structure);
-  structure.with_layout("matrix", context, fields.matrix);
-  structure.with_layout("P", context, fields.interpolation.forward);
-  structure.with_layout("P'", context, fields.interpolation.back);
+  structure.share_layout("matrix", context, *fields.matrix.pattern);
+  structure.share_layout("P", context, *fields.interpolation.forward.pattern);
+  structure.share_layout("P'", context, *fields.interpolation.back.pattern);
   return fields;
 }
 

@@ -22,17 +22,36 @@ Ladder<W>::Ladder(Context& context, const Problem<W>& problem, const Options& op
   plan_ = plan_methods(
       options, {problem.a.traits, problem.rows(), context.on_gpu(), problem.edges.has_value(), thin_layers},
       notes);
-  // The next matrix is likely as hard as the last. But what comes after multigrid is so much slower that
-  // multigrid gets another chance.
-  const auto is_reached = [&](const Method& planned) {
-    return reached && planned.preconditioner == reached->preconditioner &&
-           planned.solver == reached->solver && planned.precision == reached->precision &&
-           is_multigrid(planned.preconditioner) == is_multigrid(plan_.front().preconditioner);
-  };
-  build((std::find_if(plan_.begin(), plan_.end(), is_reached) - plan_.begin()) % plan_.size());
-  if (rung_ > 0)
-    notes.push_back(fmt::format("Starting with {}, which the last matrix needed.", method().describe()));
+  if (!reached || !start_with(*reached)) build(0);
   if (options.project_source) projection();
+}
+
+/// The next matrix is likely as hard as the last. But what comes after multigrid is so much slower that
+/// multigrid gets another chance. The methods that are passed over stay in the plan, but for lower
+/// precisions.
+template <class W>
+bool Ladder<W>::start_with(const Method& reached) {
+  const auto is_alike = [&](const Method& planned) {
+    return planned.preconditioner == reached.preconditioner && planned.solver == reached.solver;
+  };
+  const auto found = std::find_if(plan_.begin(), plan_.end(), [&](const Method& planned) {
+    return is_alike(planned) && planned.precision == reached.precision;
+  });
+  if (found == plan_.begin() || found == plan_.end() ||
+      is_multigrid(reached.preconditioner) != is_multigrid(plan_.front().preconditioner)) {
+    return false;
+  }
+  try {
+    build(found - plan_.begin());
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::device_failure) throw;
+    return false;
+  }
+  const auto moved = plan_.erase(std::find_if(plan_.begin(), found, is_alike), found);
+  std::rotate(plan_.begin(), moved, moved + 1);
+  rung_ = 0;
+  notes_.push_back(fmt::format("Starting with {}, which the last matrix needed.", method().describe()));
+  return true;
 }
 
 template <class W>

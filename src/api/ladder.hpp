@@ -19,7 +19,7 @@ class Ladder final : public InnerStrategy<W> {
     Notes* notes;
   };
 
-  /// After an update, `reached` is the method that the last matrix had come to. `free_memory` is called if a
+  /// After an update, `reached` is the method that solved the last matrix. `free_memory` is called if a
   /// stronger method does not fit beside the outer iteration's basis.
   Ladder(Context& context, const Problem<W>& problem, const Options& options, Structure& structure,
          const std::optional<Method>& reached, std::function<void()> free_memory, Notes& notes);
@@ -34,6 +34,10 @@ class Ladder final : public InnerStrategy<W> {
 
   [[nodiscard]] const Method& method() const { return plan_[rung_]; }
 
+  void release_packs() {
+    if (inner_) inner_->use_packs(false);
+  }
+
   void turn_to(std::size_t task) override;
   Operator<W>& inner(double needed) override;
   void observe(const GcrStep& step) override;
@@ -44,6 +48,7 @@ class Ladder final : public InnerStrategy<W> {
   SourceProjection<W>* projection();
   std::optional<Reason> hopeless(const Stall& stall);
   bool climb(double residual);
+  bool start_with(const Method& reached);
   void build(std::size_t rung);
   void build_beside_basis(std::size_t rung);
   [[nodiscard]] Reason likely_cause(const Stall& stall) const;

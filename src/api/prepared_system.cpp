@@ -30,18 +30,26 @@ bool fits_in_memory(const Work& work) {
 template <class W>
 PreparedSystem<W>::PreparedSystem(Context& context, Upload<W> input, const Options& options)
     : context_(context), options_(options), problem_(context, std::move(input), options.storage) {
-  refresh();
+  set_up();
 }
 
 template <class W>
 void PreparedSystem<W>::refresh() {
-  const std::optional<Method> reached = ladder_ ? std::optional(method()) : std::nullopt;
+  if (fits_in_memory([&] { set_up(); })) return;
+  ladder_.reset();
+  solutions_.clear();
+  structure_.clear();
+  set_up();
+}
+
+template <class W>
+void PreparedSystem<W>::set_up() {
   ladder_.reset();
   notes_ = problem_.notes();
   if (!has_room_for_packs_) notes_.emplace_back(no_room_for_packs);
   outer_.emplace(context_, problem_.a.csr, options_.restart.value_or(default_restart));
   ladder_.emplace(
-      context_, problem_, options_, structure_, reached, [this] { outer_->release_directions(); }, notes_);
+      context_, problem_, options_, structure_, successful_method_, [this] { free_memory(); }, notes_);
   if (outer_->has_penalty_rows()) {
     notes_.emplace_back(
         "Some rows are penalty rows, with a diagonal far above their other entries. The tolerance must also "
@@ -50,15 +58,31 @@ void PreparedSystem<W>::refresh() {
 }
 
 template <class W>
-void PreparedSystem<W>::release_directions() {
-  outer_->release_directions();
+void PreparedSystem<W>::free_memory() {
+  outer_->release_memory();
+  solutions_.clear();
+}
+
+/// The basis and the earlier solutions grow until memory is full, and then have to give way.
+template <class W>
+void PreparedSystem<W>::making_room(const std::function<void()>& work) {
+  if (fits_in_memory(work)) return;
+  free_memory();
+  work();
 }
 
 template <class W>
 std::size_t PreparedSystem<W>::columns_at_once(std::size_t waiting) {
   if (waiting < fewest_to_pack || !has_room_for_packs_) return 1;
   bool packs = false;
-  if (!fits_in_memory([&] { packs = outer_->prepare_packs(ladder_->built()); })) stop_packing();
+  const auto prepare = [&] {
+    if (!outer_->prepare_packs(ladder_->built())) return;
+    // Each column's b and x, and what renumbering or projecting one takes.
+    Basis<W> room;
+    while (room.size() < 2 * pack_size + 4) room.emplace_back(context_, problem_.rows());
+    packs = true;
+  };
+  if (!fits_in_memory(prepare)) stop_packing();
   return packs ? std::min<std::size_t>(waiting, pack_size) : 1;
 }
 
@@ -66,8 +90,8 @@ template <class W>
 void PreparedSystem<W>::stop_packing() {
   has_room_for_packs_ = false;
   notes_.emplace_back(no_room_for_packs);
-  outer_->release_directions();
-  outer_->release_packs(ladder_->built());
+  ladder_->release_packs();
+  outer_->reset();
 }
 
 template <class W>
@@ -77,18 +101,23 @@ void PreparedSystem<W>::solve(std::span<Column<W>> columns) {
   for (Column<W>& column : columns) {
     if (enter(column)) to_solve.push_back(&column);
   }
-  if (to_solve.size() < 2 || !fits_in_memory([&] { iterate(to_solve); })) {
+  std::vector<OuterResult> results(to_solve.size());
+  if (to_solve.size() < 2 || !fits_in_memory([&] { iterate(to_solve, results); })) {
     if (to_solve.size() > 1) stop_packing();
-    for (Column<W>* const& column : to_solve) iterate({&column, 1});
+    for (std::size_t c = 0; c < to_solve.size(); ++c) iterate({&to_solve[c], 1}, {&results[c], 1});
   }
-  for (Column<W>* column : to_solve) leave(*column);
+  for (std::size_t c = 0; c < to_solve.size(); ++c) {
+    successful_method_ = results[c].status == Status::converged ? std::optional(method()) : std::nullopt;
+    to_solve[c]->result = std::move(results[c]);
+    leave(*to_solve[c]);
+  }
 }
 
 template <class W>
 bool PreparedSystem<W>::enter(Column<W>& column) {
   if (const Buffer<Index>& order = problem_.order; !order.empty()) {
-    column.b = gathered(context_, column.b.data(), order);
-    column.x = gathered(context_, column.x.data(), order);
+    for (Buffer<W>* vector : {&column.b, &column.x})
+      making_room([&] { *vector = gathered(context_, vector->data(), order); });
   }
   column.exponent = outer_->exponent_to_remove(column.b, column.largest);
   scale(column.b, -column.exponent);
@@ -106,7 +135,7 @@ OuterLimits PreparedSystem<W>::limits_for(const Column<W>& column) const {
 }
 
 template <class W>
-void PreparedSystem<W>::iterate(std::span<Column<W>* const> columns) {
+void PreparedSystem<W>::iterate(std::span<Column<W>* const> columns, std::span<OuterResult> results) {
   std::vector<OuterTask<W>> tasks;
   std::vector<typename Ladder<W>::Source> sources;
   for (Column<W>* column : columns) {
@@ -117,9 +146,11 @@ void PreparedSystem<W>::iterate(std::span<Column<W>* const> columns) {
   }
   ladder_->begin(std::move(sources));
   const int restart = outer_->restart();
-  std::vector<OuterResult> results = outer_->solve(tasks, *ladder_);
-  for (std::size_t c = 0; c < columns.size(); ++c) columns[c]->result = std::move(results[c]);
-  if (outer_->restart() < restart) {
+  outer_->solve(tasks, results, *ladder_);
+  if (outer_->restart() < restart && !solutions_.empty()) {
+    solutions_.clear();
+    outer_->reset();
+  } else if (outer_->restart() < restart) {
     notes_.push_back(
         fmt::format("Memory held only {0} directions, so the outer iteration restarts every {0} steps.",
                     outer_->restart()));
@@ -169,7 +200,8 @@ void PreparedSystem<W>::recheck_at_true_scale(Column<W>& column) {
   const bool overflowed = measure(context_, x.count(), Inspect<W>{x.data()})[1] > 0;
   if (column.exponent == 0 && !overflowed) return;
   if (overflowed) x.zero();
-  Buffer<W> returned = x.clone();
+  Buffer<W> returned;
+  making_room([&] { returned = x.clone(); });
   scale(returned, -column.exponent);
   const double residual = outer_->residual_norm(column.b, returned);
   const OuterLimits limits = limits_for(column);

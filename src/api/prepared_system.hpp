@@ -33,7 +33,7 @@ class PreparedSystem {
   void refresh();
 
   /// Frees the memory that only a solve needs.
-  void release_directions();
+  void release_memory() { outer_->release_memory(); }
 
   /// How many of `waiting` right-hand sides the next `solve` is to take.
   std::size_t columns_at_once(std::size_t waiting);
@@ -45,11 +45,14 @@ class PreparedSystem {
   [[nodiscard]] const Notes& notes() const { return notes_; }
 
  private:
+  void set_up();
   /// False if the solution is zero.
   bool enter(Column<W>& column);
-  void iterate(std::span<Column<W>* const> columns);
+  void iterate(std::span<Column<W>* const> columns, std::span<OuterResult> results);
   void leave(Column<W>& column);
   void stop_packing();
+  void free_memory();
+  void making_room(const std::function<void()>& work);
   void remember(const Column<W>& column);
   void scale(Buffer<W>& vector, int exponent);
   void recheck_at_true_scale(Column<W>& column);
@@ -62,6 +65,7 @@ class PreparedSystem {
   Structure structure_;
   std::optional<OuterIteration<W>> outer_;
   std::optional<Ladder<W>> ladder_;
+  std::optional<Method> successful_method_;  ///< Of the last solve.
   bool has_room_for_packs_ = true;
   /// For `reuse`: the last solutions of each column, the newest first.
   std::map<int, std::deque<Buffer<W>>> solutions_;

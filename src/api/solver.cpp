@@ -37,7 +37,7 @@ class Solver<Scalar>::Implementation {
 
   void update(const std::function<Upload<W>()>& upload_input) {
     require_matrix("update");
-    system_->release_directions();
+    system_->release_memory();
     set_up(upload_input, [&](Upload<W> input) {
       system_->replace_values(std::move(input));
       std::unique_ptr<PreparedSystem<W>> unusable_meanwhile = std::move(system_);
@@ -128,7 +128,7 @@ class Solver<Scalar>::Implementation {
       seconds.back() = watch_.seconds();
       const Progress progress{number, static_cast<int>(so_far.history.size()), so_far.inner_iterations,
                               so_far.history.back()};
-      if (callback && !callback(progress)) context->cancelled = true;
+      if (callback && !context->cancelled && !callback(progress)) context->cancelled = true;
       return !context->cancelled;
     };
     return column;
@@ -189,9 +189,13 @@ class Solver<Scalar>::Implementation {
                                                          cause, format_bytes(expected_bytes_)));
     };
     try {
-      work();
+      try {
+        work();
+      } catch (...) {
+        context->cancelled = false;
+        throw;
+      }
     } catch (const Error& error) {
-      context->cancelled = false;
       if (error.code() != ErrorCode::out_of_memory) throw;
       throw explained(error.what());
     } catch (const std::bad_alloc&) {

@@ -46,7 +46,7 @@ class LaplacianProjection final : public SourceProjection<W>, InnerStrategy<W> {
     const double tolerance = std::max(1e-3 * accuracy / norm(context_, b.data(), b.count()), 1e-13);
     auto potential = Buffer<W>::zeros(context_, gram_.rows());
     outer_.solve({divergence, potential, {tolerance, 0, 300}}, *this);
-    outer_.release_directions();
+    outer_.release_memory();
 
     Buffer<W> removed(context_, b.size());
     basis_.apply(potential.data(), removed.data());

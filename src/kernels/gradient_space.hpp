@@ -126,9 +126,16 @@ struct ClearNoise {
   CsrRef<double> gradient;
   double noise;
   PatternRef product;
+  const Index* places;  ///< Null, or negative for the nodes that are of no interest.
   W* values;
   std::uint8_t* keep;
   VPGCR_HD void operator()(Index row) const {
+    bool matters = !places;
+    for (Index e = product.begin(row), end = product.end(row); e < end && !matters; ++e) {
+      keep[e] = false;
+      matters = places[product.indices[e]] >= 0;
+    }
+    if (!matters) return;
     double size = 0;
     for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
       const Index other = a.indices[e];
@@ -136,7 +143,7 @@ struct ClearNoise {
         size = larger(size, magnitude(a.values[e] * gradient.values[gradient.begin(other)]));
     }
     for (Index e = product.begin(row), end = product.end(row); e < end; ++e) {
-      keep[e] = magnitude(values[e]) > 2 * noise * size;
+      keep[e] = (!places || places[product.indices[e]] >= 0) && magnitude(values[e]) > 2 * noise * size;
       if (!keep[e]) values[e] = W{};
     }
   }

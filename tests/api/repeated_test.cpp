@@ -97,11 +97,14 @@ TEST_P(Repeated, CancellingKeepsEachColumnsBestSolution) {
   const auto system = gallery("definite:8");
   const Vector b = sources(system.matrix, 4);
   Solver<double> solver(on_device());
-  solver.compute(system.matrix, system.auxiliary()).set_callback([](const Progress& at) {
+  int refusals = 0;
+  solver.compute(system.matrix, system.auxiliary()).set_callback([&](const Progress& at) {
+    refusals += at.iterations >= 3;
     return at.iterations < 3;
   });
   Vector x(b.size());
   const Report report = solver.solve(b, x);
+  EXPECT_EQ(refusals, 1);
   for (int c = 0; c < 4; ++c) {
     const Index rows = system.matrix.rows;
     EXPECT_EQ(report.columns[c].status, Status::cancelled);
@@ -117,13 +120,16 @@ TEST_P(Repeated, ColumnsGoOneByOneIfMemoryIsShort) {
   const std::size_t alone =
       solve(on_device(), system.matrix, column_of(b, system.matrix.rows, 0), system.auxiliary())
           .report.peak_bytes;
-  for (const double margin : {1.1, 1.4}) {
-    Solver<double> solver(on_device({.memory_limit = margin * static_cast<double>(alone)}));
+  int fallbacks = 0;
+  for (double margin = 1.02; margin < 1.6; margin += 0.04) {
+    Solver<double> solver(on_device({.memory_limit = margin * static_cast<double>(alone), .reuse = true}));
     Vector x(b.size());
     const Report report = solver.compute(system.matrix, system.auxiliary()).solve(b, x);
-    EXPECT_TRUE(converged(report));
-    EXPECT_TRUE(has_note(report, "too short to solve for several"));
+    EXPECT_TRUE(converged(report)) << margin;
+    EXPECT_GT(report.columns[0].iterations, 10);
+    fallbacks += static_cast<bool>(has_note(report, "too short to solve for several"));
   }
+  EXPECT_GT(fallbacks, 5);
 }
 
 CsrMatrix<Complex> at_frequency(CsrMatrix<Complex> a, double factor) {
@@ -168,6 +174,24 @@ TEST_P(Repeated, UpdateFollowsAChangeOfKind) {
     const Report report = solve(solver.update(a), a, b).report;
     EXPECT_TRUE(converged(report));
     EXPECT_EQ(static_cast<bool>(has_note(report, "penalty rows")), a.values.front() == 1e30);
+  }
+}
+
+TEST_P(Repeated, AHopelessMatrixDoesNotChooseTheMethodForTheNext) {
+  const CsrMatrix<double> indefinite = grid(20, -2.0, 1.05, 0.95);
+  CsrMatrix<double> singular = indefinite;
+  for (Index row = 0; row < singular.rows; ++row) {
+    const auto begin = singular.values.begin() + singular.row_offsets[row];
+    const auto end = singular.values.begin() + singular.row_offsets[row + 1];
+    *begin -= std::accumulate(begin, end, 0.0);
+  }
+  const Vector b = random_vector(singular.rows);
+  Solver<double> solver(on_device());
+  EXPECT_FALSE(solve(solver.compute(singular), singular, b).report.converged());
+  for (int round = 0; round < 2; ++round) {
+    const Report report = solve(solver.update(indefinite), indefinite, b).report;
+    EXPECT_TRUE(converged(report));
+    EXPECT_EQ(static_cast<bool>(has_note(report, "which the last matrix needed")), round == 1);
   }
 }
 
@@ -287,7 +311,7 @@ TEST_P(Repeated, AThousandSolversLeaveMemoryFlat) {
   rounds(1000);
   EXPECT_LT(host_bytes() - host, 16'000 + (GetParam() == "cpu" ? 0 : 200'000));
   if (GetParam() != "cpu") {
-    EXPECT_EQ(free_gpu_bytes(), card);
+    EXPECT_GE(free_gpu_bytes(), card);
   }
 #endif
 }

@@ -36,6 +36,22 @@ class Sparse : public OnDevice {
     return a;
   }
 
+  template <class T, class V>
+  void expect_packs_match(SlicedMatrix<T>& sliced, const NaiveMatrix<V>& naive, double bound) {
+    if (!sliced.use_packs(true)) return;
+    std::vector<Pack<T>> packs(naive.columns);
+    for (Pack<T>& entry : packs) std::generate_n(entry.items, pack_size, [&] { return random_value<T>(); });
+    Buffer<Pack<T>> out(context(), naive.size());
+    sliced.apply(Buffer<Pack<T>>::from_host(context(), packs).data(), out.data());
+    const auto column = [](const std::vector<Pack<T>>& of, int c) {
+      std::vector<T> values(of.size());
+      for (std::size_t i = 0; i < of.size(); ++i) values[i] = of[i].items[c];
+      return values;
+    };
+    for (const int c : {0, pack_size - 1})
+      EXPECT_LT(relative_error(column(out.to_host(), c), naive.times(column(packs, c))), bound);
+  }
+
   template <class V, class W>
   void expect_products_match(const Shape& shape) {
     using T = Like<W, float>;
@@ -45,6 +61,8 @@ class Sparse : public OnDevice {
     EXPECT_LT(relative_error(applied(context(), *pack<W>(context(), a), wide, shape.rows), naive.times(wide)),
               1e-14)
         << shape.name;
+    expect_packs_match(*pack<W>(context(), a), naive, 1e-14);
+    expect_packs_match(*pack<T>(context(), a, {Precision::fp16}), naive, 1e-3);
     const std::vector<T> x = random_vector<T>(shape.columns);
     for (const auto& [precision, bound] :
          {std::pair{Precision::fp32, 2e-6}, {Precision::fp16, 1e-3}, {Precision::bf16, 8e-3}}) {
@@ -132,7 +150,9 @@ TEST_P(Sparse, MatrixProductAndTransposeMatchNaiveOnes) {
       }
     }
     const Csr<ComplexDouble> product = multiply(context(), a.upload(context()), b.upload(context()));
-    EXPECT_EQ(NaiveMatrix(product).size(), a.size());
+    const auto x = random_vector<ComplexDouble>(b.columns);
+    const auto again = multiply(context(), a.upload(context()), b.upload(context()), product.pattern);
+    EXPECT_LT(relative_error(NaiveMatrix(again).times(x), NaiveMatrix(product).times(x)), 1e-15);
     const NaiveMatrix got(transpose(context(), product));
     for (Index j = 0; j < expected.size(); ++j) {
       ASSERT_EQ(got.rows[j].size(), expected.rows[j].size()) << left.name;

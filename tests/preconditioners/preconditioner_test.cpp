@@ -1,6 +1,8 @@
 #include <numeric>
 
+#include "matrices/spectral_radius.hpp"
 #include "preconditioners/amg/amg.hpp"
+#include "preconditioners/ams/vector_fields.hpp"
 #include "preconditioners/block_inverse.hpp"
 #include "preconditioners/chebyshev.hpp"
 #include "preconditioners/ilu.hpp"
@@ -89,15 +91,62 @@ TEST_P(Preconditioners, IncompleteCholeskyShiftsUntilItIsDefinite) {
   }
 }
 
+// Rows of A and of the nodes are longer than the GPU's groups of lanes, and some rows of G are no edges.
+TEST_P(Preconditioners, VectorFieldsMatchANaiveGalerkinProduct) {
+  constexpr Index nodes = 45;
+  constexpr Index edges = 200;
+  constexpr int axes = 2;
+  NaiveMatrix<double> gradient(edges, nodes);
+  NaiveMatrix<double> p(edges, axes * nodes);
+  NaiveMatrix<ComplexDouble> a(edges, edges);
+  std::vector<EdgeVector> vectors(edges, {{-1, -1}, {}});
+  for (Index e = 0; e < edges; ++e) {
+    for (int k = below(40); k > 0; --k) a.rows[e][below(edges)] = random_value<ComplexDouble>();
+    const Index first = below(nodes - 1);
+    gradient.rows[e][first] = -1;
+    if (e % 9 == 0) continue;
+    vectors[e] = {{first, first + 1 + below(nodes - 1 - first)}, {uniform(), uniform()}};
+    gradient.rows[e][vectors[e].ends[1]] = 1;
+    for (int k = 0; k < 2 * axes; ++k)
+      p.rows[e][k / 2 * nodes + vectors[e].ends[k % 2]] = vectors[e].weights[k / 2];
+  }
+  NaiveMatrix<ComplexDouble> expected(axes * nodes, axes * nodes);
+  NaiveMatrix<double> p_transposed(axes * nodes, edges);
+  for (Index e = 0; e < edges; ++e) {
+    for (const auto& [i, left] : p.rows[e]) {
+      p_transposed.rows[i][e] = left;
+      for (const auto& [f, value] : a.rows[e]) {
+        for (const auto& [j, right] : p.rows[f])
+          expected.rows[i][j] += (i / nodes == j / nodes) * left * right * value;
+      }
+    }
+  }
+
+  const Csr<ComplexDouble> matrix = a.upload(context());
+  const Csr<double> g = gradient.upload(context());
+  const EdgeSpace space{
+      {g.clone(), transpose(context(), g)}, axes, Buffer<EdgeVector>::from_host(context(), vectors)};
+  const PatternPtr pattern = multiply(context(), space.gradient.back, multiply(context(), matrix, g)).pattern;
+  Structure structure;
+  const VectorFields fields = vector_fields(context(), matrix, space, *pattern, structure);
+  const auto x = random_vector<ComplexDouble>(axes * nodes);
+  const auto r = random_vector<ComplexDouble>(edges);
+  EXPECT_LT(relative_error(NaiveMatrix(fields.matrix).times(x), expected.times(x)), 1e-14);
+  EXPECT_LT(relative_error(NaiveMatrix(fields.interpolation.forward).times(x), p.times(x)), 1e-14);
+  EXPECT_LT(relative_error(NaiveMatrix(fields.interpolation.back).times(r), p_transposed.times(r)), 1e-14);
+}
+
 TEST_P(Preconditioners, ChebyshevLeavesThePolynomialOfTheFourthKind) {
   NaiveMatrix<double> a(50, 50);
   for (Index i = 0; i < a.size(); ++i) a.rows[i][i] = (i + 1) / 25.0;
+  const MatrixPtr<double> packed = pack<double>(context(), a.upload(context()));
+  const double radius = spectral_radius<double>(context(), a.size(), *packed, nullptr);
+  EXPECT_NEAR(radius, 1.95, 0.05);
   for (const int degree : {2, 3, 4, 5}) {
-    Chebyshev<double> chebyshev(context(), pack<double>(context(), a.upload(context())), nullptr, degree);
-    EXPECT_NEAR(chebyshev.radius(), 1.95, 0.05);
+    Chebyshev<double> chebyshev(context(), packed, nullptr, degree);
     const auto x = applied(context(), chebyshev, std::vector<double>(a.size(), 1), a.size());
     for (Index i = 0; i < a.size(); ++i) {
-      const double angle = std::acos(1 - 2 * a.rows[i][i] / (1.1 * chebyshev.radius()));
+      const double angle = std::acos(1 - 2 * a.rows[i][i] / (1.1 * radius));
       EXPECT_NEAR(1 - a.rows[i][i] * x[i],
                   std::sin((degree + 0.5) * angle) / std::sin(angle / 2) / (2 * degree + 1), 1e-11);
     }

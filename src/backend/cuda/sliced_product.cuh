@@ -41,7 +41,7 @@ __device__ __forceinline__ Four<Entry> load_four(const Entry* slice, int index, 
 template <class Stored, class V>
 struct SliceProduct {
   /// Fours loaded ahead of their use. More would spill registers.
-  static constexpr int batch = width_of<V> == 1 && (sizeof(Stored) <= 4 || !is_complex<V>) ? 2 : 1;
+  static constexpr int batch = sizeof(Stored) <= 4 || !is_complex<V> ? 2 : 1;
 
   const std::uint16_t* columns;
   const Stored* values;
@@ -89,7 +89,10 @@ struct SliceProduct {
     V sum{};
     const auto add_tail = [&] {
 #pragma unroll
-      for (int k = 0; k < 3; ++k) sum += term(tail_stored[k], tail_packed[k]);
+      for (int k = 0; k < 3; ++k) {
+        // For a scalar, a wasted gather is cheaper than the branch.
+        if (width_of<V> == 1 || k < width % 4) sum += term(tail_stored[k], tail_packed[k]);
+      }
     };
     const int leading = fours == 0 ? 0 : (fours - 1) % batch + 1;
     if (leading == 0) {
@@ -142,7 +145,7 @@ __device__ __forceinline__ Pack<T> shuffle_xor(Pack<T> pack, int mask) {
 template <class V, class Epilogue>
 inline constexpr int product_occupancy = sizeof(V) == 4 ? 5 + std::is_void_v<EpilogueTerms<V, Epilogue>>
                                          : sizeof(V) == 8 || std::is_same_v<V, Pack<float>> ? 4
-                                         : sizeof(V) == 16                                  ? 3
+                                         : sizeof(V) <= 32                                  ? 3
                                                                                             : 2;
 
 /// With few bytes to an entry, instructions count as much as memory. `plain` leaves out those for wide slices
