@@ -162,7 +162,8 @@ class CublasGemm final : public GemmEngine {
  private:
   template <class Value>
   void set(cublasLtMatmulDescAttributes_t attribute, Value value) {
-    check(cublasLtMatmulDescSetAttribute(operation_.pointer, attribute, &value, sizeof(Value)));
+    check(cublasLtMatmulDescSetAttribute(operation_.pointer, attribute, static_cast<const void*>(&value),
+                                         sizeof(Value)));
   }
 
   /// A scale for each 16 entries, in tiles of 128 x 4. All are 1, so A and B share them in any order.

@@ -54,9 +54,10 @@ std::vector<GemmPrecision> chosen_precisions(const std::vector<std::string>& nam
   if (names.empty()) return {precisions.begin(), precisions.end()};
   std::vector<GemmPrecision> chosen;
   for (const std::string& name : names) {
-    const auto* const found = std::find_if(
-        precisions.begin(), precisions.end(),
-        [&](const GemmPrecision& known) { return strcasecmp(known.name.data(), name.c_str()) == 0; });
+    const auto* const found =
+        std::find_if(precisions.begin(), precisions.end(), [&](const GemmPrecision& known) {
+          return strcasecmp(std::string(known.name).c_str(), name.c_str()) == 0;
+        });
     if (found == precisions.end()) {
       std::string known;
       for (const GemmPrecision& precision : precisions) known += fmt::format(" {}", precision.name);

@@ -12,7 +12,7 @@ VectorFields<W> of_lowest_order(Context& context, const Csr<W>& a, const EdgeSpa
                                 const Pattern& node_pattern) {
   const Pattern& ends = *space.gradient.forward.pattern;
   const Pattern& edges_of_node = *space.gradient.back.pattern;
-  const auto with_values = [&]<class V>(PatternPtr pattern, V) {
+  const auto with_values = [&]<class V>(const PatternPtr& pattern, V) {
     return Csr<V>{pattern, Buffer<V>(context, pattern->entries())};
   };
   Csr<W> matrix = with_values(stacked_copies(context, node_pattern, space.axes, node_pattern.columns), W{});

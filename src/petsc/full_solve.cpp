@@ -66,7 +66,7 @@ FullSolve::FullSolve(Mat matrix, Mat as_aij, Preconditioning precondition)
 PetscErrorCode FullSolve::multiply(Mat shell, Vec x, Vec y) {
   return guarded("MatMult_VPGCR", [&] {
     FullSolve* self = nullptr;
-    check(MatShellGetContext(shell, &self));
+    check(MatShellGetContext(shell, static_cast<void*>(&self)));
     check(MatMult(self->matrix_, x, y));
     check(VecPointwiseMult(y, y, self->weights_));
   });
@@ -75,7 +75,7 @@ PetscErrorCode FullSolve::multiply(Mat shell, Vec x, Vec y) {
 PetscErrorCode FullSolve::precondition(PC shell, Vec r, Vec z) {
   return guarded("PCApply_VPGCR", [&] {
     FullSolve* self = nullptr;
-    check(PCShellGetContext(shell, &self));
+    check(PCShellGetContext(shell, static_cast<void*>(&self)));
     check(VecPointwiseDivide(self->work_, r, self->weights_));
     self->precondition_(self->work_, z);
   });

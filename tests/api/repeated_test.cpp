@@ -121,7 +121,8 @@ TEST_P(Repeated, ColumnsGoOneByOneIfMemoryIsShort) {
       solve(on_device(), system.matrix, column_of(b, system.matrix.rows, 0), system.auxiliary())
           .report.peak_bytes;
   int fallbacks = 0;
-  for (double margin = 1.02; margin < 1.6; margin += 0.04) {
+  for (int percent = 102; percent < 160; percent += 4) {
+    const double margin = percent / 100.0;
     Solver<double> solver(on_device({.memory_limit = margin * static_cast<double>(alone), .reuse = true}));
     Vector x(b.size());
     const Report report = solver.compute(system.matrix, system.auxiliary()).solve(b, x);

@@ -106,7 +106,7 @@ void FileTest::through_pipe(std::string_view head, std::string_view endless,
   fs::remove(path);
   ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
   std::signal(SIGPIPE, SIG_IGN);
-  const auto writer = std::async(std::launch::async, [&] {
+  [[maybe_unused]] const auto writer = std::async(std::launch::async, [&] {
     std::ofstream pipe(path, std::ios::binary);
     pipe << head;
     while (!endless.empty() && pipe << endless) {
