@@ -20,20 +20,20 @@ MatrixPtr<T> invert_blocks(Context& context, const Csr<Wide<T>>& a, const Scalin
   });
   const Index steps = structure.keep("largest", [&] { return longest_row(context, *pattern); });
   Buffer<W> values(context, pattern->entries());
-  Buffer<W> next(context, pattern->entries());
+  Buffer<W> multiples(context, std::size_t{panel_size} * a.rows());
   const ScaledCsr<W> scaled{a.ref(), scaling.factors.data(), scaling.factors.data()};
   launch(context, pattern->entries(),
          CopyBlocks<W>{scaled, row_of_each_entry(context, *pattern).data(), pattern->indices.data(),
                        values.data()});
 
+  const unsigned mean_size = pattern->entries() / a.rows();
   const int lanes =
-      context.on_gpu()
-          ? static_cast<int>(std::bit_floor(std::clamp<unsigned>(pattern->entries() / a.rows() / 2, 1, 256)))
-          : 1;
-  for (Index step = 0; step < steps; ++step) {
-    launch(context, a.rows() * lanes,
-           EliminateInBlocks<W>{pattern->ref(), step, lanes, smallest_pivot, values.data(), next.data()});
-    values.swap(next);
+      context.on_gpu() ? static_cast<int>(std::bit_floor(std::clamp(mean_size / 4, 1U, 64U))) : 1;
+  for (Index first = 0; first < steps; first += panel_size) {
+    const Panel<W> panel{pattern->ref(), first, values.data(), multiples.data()};
+    launch(context, a.rows(), StartPanel<W>{panel, smallest_pivot});
+    launch(context, a.rows(), SolvePanel<W>{panel});
+    launch(context, a.rows() * lanes, EliminatePanel<W>{panel, lanes});
   }
   return pack<T>(context, Csr<W>{pattern, std::move(values)},
                  {is_single ? Precision::fp32 : Precision::fp64});

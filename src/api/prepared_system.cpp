@@ -44,10 +44,10 @@ void PreparedSystem<W>::refresh() {
 
 template <class W>
 void PreparedSystem<W>::set_up() {
-  ladder_.reset();
   notes_ = problem_.notes();
   if (!has_room_for_packs_) notes_.emplace_back(no_room_for_packs);
   outer_.emplace(context_, problem_.a.csr, options_.restart.value_or(default_restart));
+  // Only now is the old one taken down, while a GPU is busy with packing A.
   ladder_.emplace(
       context_, problem_, options_, structure_, successful_method_, [this] { free_memory(); }, notes_);
   if (outer_->has_penalty_rows()) {

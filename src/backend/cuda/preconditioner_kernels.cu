@@ -25,14 +25,16 @@ VPGCR_KERNEL(WeighEdges)
 #define VPGCR_PRECONDITIONER_KERNELS(W) \
   VPGCR_KERNEL(ClearNoise<W>)           \
   VPGCR_KERNEL(CopyBlocks<W>)           \
-  VPGCR_KERNEL(EliminateInBlocks<W>)    \
+  VPGCR_KERNEL(EliminatePanel<W>)       \
   VPGCR_KERNEL(FactorRows<W>)           \
   VPGCR_KERNEL(FlagStrong<W>)           \
   VPGCR_KERNEL(JoinAggregates<W>)       \
   VPGCR_KERNEL(MeasureEnergies<W>)      \
   VPGCR_KERNEL(SampleNodes<W>)          \
   VPGCR_KERNEL(ScaleDiagonal<W>)        \
-  VPGCR_KERNEL(SmoothProlongator<W>)
+  VPGCR_KERNEL(SmoothProlongator<W>)    \
+  VPGCR_KERNEL(SolvePanel<W>)           \
+  VPGCR_KERNEL(StartPanel<W>)
 VPGCR_EACH_WIDE_TYPE(VPGCR_PRECONDITIONER_KERNELS)
 
 }  // namespace vpgcr::cuda
