@@ -281,7 +281,7 @@ TEST_P(Inputs, SeventyThousandOnesConvergeInFp16) {
 TEST_P(Inputs, SingularCurlCurlWithCompatibleSourceConverges) {
   const auto system = gallery("magnet:8");
   for (const Options& options : in_each_precision()) {
-    EXPECT_TRUE(converged(solve(options, system.matrix, system.rhs.values, edges_of(system)).report));
+    EXPECT_TRUE(converged(solve(options, system.matrix, system.rhs.values, system.auxiliary()).report));
     const Report alone = solve(options, system.matrix, system.rhs.values).report;
     EXPECT_TRUE(converged(alone));
     EXPECT_TRUE(has_note(alone, "--gradient"));
@@ -291,7 +291,7 @@ TEST_P(Inputs, SingularCurlCurlWithCompatibleSourceConverges) {
 TEST_P(Inputs, IncompatibleSourceEndsPromptlyGivenTheGradient) {
   const auto system = gallery("magnet:8");
   for (const Options& options : in_each_precision()) {
-    const auto solution = solve(options, system.matrix, with_gradient_added(system), edges_of(system));
+    const auto solution = solve(options, system.matrix, with_gradient_added(system), system.auxiliary());
     SCOPED_TRACE(describe(options) + describe(solution.report));
     EXPECT_EQ(solution.report.reason, Reason::incompatible_source);
     EXPECT_TRUE(has_note(solution.report, "--project-source"));
@@ -319,7 +319,7 @@ TEST_P(Inputs, ProjectionRemovesTheIncompatiblePart) {
   for (const Options& options : in_each_precision({.project_source = true})) {
     Solver<double> solver(options);
     Vector x(b.size());
-    EXPECT_TRUE(converged(solver.compute(system.matrix.view(), edges_of(system)).solve(b, x)));
+    EXPECT_TRUE(converged(solver.compute(system.matrix.view(), system.auxiliary()).solve(b, x)));
     EXPECT_TRUE(has_note(solver.report(), "1.00e-03"));
     EXPECT_LE(relative_residual(system.matrix, system.rhs.values, x), 1.1e-8);
   }

@@ -71,7 +71,7 @@ void expect_every_method_works(const Options& options, const CsrMatrix<S>& a, bo
 template <class S>
 void expect_ams_works(const Options& options, const LinearSystem<S>& system, int most_steps) {
   for (const InnerSolver inner : {none, cg, gmres, bicgstab}) {
-    expect_within_bounds(options, system.matrix, system.rhs.values, edges_of(system), inner,
+    expect_within_bounds(options, system.matrix, system.rhs.values, system.auxiliary(), inner,
                          Preconditioner::ams, most_steps);
   }
 }
@@ -249,7 +249,7 @@ TEST_P(Methods, ShuffledEdgesAreRenumberedOutOfSight) {
   for (Index& column : shuffled.matrix.column_indices) column = places[column];
 
   Solver<double> solver(on_device());
-  solver.compute(shuffled.matrix.view(), edges_of(shuffled));
+  solver.compute(shuffled.matrix.view(), shuffled.auxiliary());
   const auto first = solve(solver, shuffled.matrix, shuffled.rhs.values);
   EXPECT_TRUE(converged(first.report));
   EXPECT_TRUE(has_note(first.report, "renumbered"));

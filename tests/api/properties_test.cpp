@@ -171,7 +171,7 @@ TEST_P(Properties, NodalMethodsGiveTheSameBitsOnAnyThreadsWithOrWithoutGraphs) {
 
 TEST_P(Properties, AmsGivesTheSameBitsOnAnyThreadsWithOrWithoutGraphs) {
   const auto system = gallery<Complex>("eddy:16");
-  expect_same_bits(on_device(), system.matrix, system.rhs.values, edges_of(system));
+  expect_same_bits(on_device(), system.matrix, system.rhs.values, system.auxiliary());
 }
 
 }  // namespace

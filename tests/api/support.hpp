@@ -90,11 +90,6 @@ LinearSystem<S> gallery(std::string_view name) {
   return std::get<LinearSystem<S>>(gallery_system(name));
 }
 
-template <class S>
-Auxiliary<S> edges_of(const LinearSystem<S>& system) {
-  return {.gradient = system.gradient.value().view(), .coordinates = system.coordinates.value().view()};
-}
-
 template <class S = double>
 CsrMatrix<S> sparse(const Rows<S>& rows);
 template <class S>

@@ -325,7 +325,8 @@ TEST_P(Usage, AnyMemoryLimitIsKeptOrRefusedWithAnAmountThatSuffices) {
   const auto system = gallery("definite:8");
   const auto solve_within = [&](double limit) {
     const Report report =
-        solve(on_device({.memory_limit = limit}), system.matrix, system.rhs.values, edges_of(system)).report;
+        solve(on_device({.memory_limit = limit}), system.matrix, system.rhs.values, system.auxiliary())
+            .report;
     EXPECT_TRUE(converged(report));
     EXPECT_LE(report.peak_bytes, limit);
     return static_cast<double>(report.peak_bytes);
