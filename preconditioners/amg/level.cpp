@@ -45,7 +45,6 @@ Level<T>::Level(Context& context, const Csr<W>& a, const Scaling<W>& scaling, co
                 const Partition* blocks, Structure& structure)
     : context_(context),
       a_(matrix.packed),
-
       smoother_(context, a_,
                 blocks ? invert_blocks<T>(context, a, scaling, *blocks, structure)
                        : make_jacobi<T>(context, scaling),

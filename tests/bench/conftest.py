@@ -1,8 +1,6 @@
-"""Finds the program (VPGCR) and the device (VPGCR_TEST_DEVICE)."""
+"""Runs the program, and finds the saved measurements."""
 
 import json
-import os
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,13 +34,9 @@ class Program:
 
 
 @pytest.fixture
-def vpgcr(tmp_path, monkeypatch):
+def vpgcr(program_path, device, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # spinning threads crawl on a shared machine
-    name = os.environ.get("VPGCR", "vpgcr")
-    path = shutil.which(name)
-    if path is None:
-        pytest.fail(f"{name} was not found: put vpgcr on PATH, or set VPGCR to its path", pytrace=False)
-    return Program(os.path.abspath(path), tmp_path, os.environ.get("VPGCR_TEST_DEVICE", "cpu"))
+    return Program(program_path, tmp_path, device)
 
 
 @pytest.fixture

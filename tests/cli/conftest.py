@@ -1,7 +1,6 @@
-"""Finds the program (VPGCR), the device (VPGCR_TEST_DEVICE) and public systems (VPGCR_TEST_DATA)."""
+"""Runs the program, and finds the gallery and public systems (VPGCR_TEST_DATA)."""
 
 import os
-import shutil
 from functools import cache
 from pathlib import Path
 
@@ -21,18 +20,9 @@ def skip_slow_unless_asked(request):
         pytest.skip("slow: set VPGCR_TEST_SLOW to run it")
 
 
-@pytest.fixture(scope="session")
-def program_path():
-    name = os.environ.get("VPGCR", "vpgcr")
-    path = shutil.which(name)
-    if path is None:
-        pytest.fail(f"{name} was not found: put vpgcr on PATH, or set VPGCR to its path", pytrace=False)
-    return os.path.abspath(path)
-
-
 @pytest.fixture
-def vpgcr(program_path, tmp_path):
-    return Program(program_path, os.environ.get("VPGCR_TEST_DEVICE", "cpu"), tmp_path)
+def vpgcr(program_path, device, tmp_path):
+    return Program(program_path, device, tmp_path)
 
 
 @pytest.fixture(scope="session")

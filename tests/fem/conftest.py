@@ -1,25 +1,10 @@
-"""Finds the solver (VPGCR), the device (VPGCR_TEST_DEVICE) and prebuilt cases (VPGCR_FEM_CASES)."""
+"""Builds the cases, or finds prebuilt ones (VPGCR_FEM_CASES)."""
 
 import os
-import shutil
 from functools import cache
 from pathlib import Path
 
 import pytest
-
-
-@pytest.fixture(scope="session")
-def program():
-    name = os.environ.get("VPGCR", "vpgcr")
-    path = shutil.which(name)
-    if path is None:
-        pytest.fail(f"{name} was not found: put vpgcr on PATH, or set VPGCR to its path", pytrace=False)
-    return os.path.abspath(path)
-
-
-@pytest.fixture(scope="session")
-def device():
-    return os.environ.get("VPGCR_TEST_DEVICE", "cpu")
 
 
 @pytest.fixture(scope="session")

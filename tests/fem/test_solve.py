@@ -14,12 +14,12 @@ REFUSED = [name for name, case in CASES.items() if case.exit_status == 2]
 
 
 @pytest.fixture
-def solve(program, device, case_folder, tmp_path):
+def solve(program_path, device, case_folder, tmp_path):
     def run(name):
         # Options and bounds come from CASES, so that prebuilt cases outlive a change to the table.
         folder = case_folder(name)
         inputs = json.loads((folder / "case.json").read_text())["inputs"]
-        command = [program, "solve", *inputs, *CASES[name].options]
+        command = [program_path, "solve", *inputs, *CASES[name].options]
         command += ["--device", device, "-o", tmp_path / "x.npy", "--json"]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
         assert result.returncode == CASES[name].exit_status, result.stderr + result.stdout

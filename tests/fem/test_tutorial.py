@@ -12,10 +12,10 @@ SCRIPT = Path(__file__).parents[2] / "docs" / "tutorial" / "eddy_currents.py"
 
 
 @pytest.mark.skipif(bool(os.environ.get("VPGCR_FEM_CASES")), reason="the tutorial needs the FEM package")
-def test_tutorial_balances_power(program, device, tmp_path):
+def test_tutorial_balances_power(program_path, device, tmp_path):
     result = subprocess.run(
         [sys.executable, SCRIPT, tmp_path, "--device", device],
-        env={**os.environ, "VPGCR": program},
+        env={**os.environ, "VPGCR": program_path},
         capture_output=True,
         text=True,
         timeout=300,
