@@ -34,6 +34,7 @@ struct Space {
   int copies = 1;            ///< Independent systems, held as diagonal blocks so that they share each launch.
   const Partition* blocks = nullptr;      ///< For the smoother.
   const Pattern* node_pattern = nullptr;  ///< Of G'A G, on edges.
+  const Pattern* nodes_of_row = nullptr;  ///< The pattern of G, where there is no Discretisation to ask.
   bool may_be_wave = false;
   bool has_floating_regions = false;  ///< The smallest pivots are then theirs, and not those of a null space.
   /// Otherwise they take FP32 at least, to carry a constant across a jump in the material.

@@ -39,7 +39,7 @@ class KernelBench {
       : context_(context),
         host_(a),
         progress_(progress),
-        problem_(context, upload<Scalar>(context, a, {}), Storage::full) {}
+        problem_(context, upload<Scalar>(context, a, {}), {.recover = Permission::never}) {}
 
   std::vector<KernelRow> run() {
     time_peer();

@@ -96,7 +96,7 @@ template <class Scalar>
 Kind classify(Context& context, const LinearSystem<Scalar>& system) {
   using W = Internal<Scalar>;
   const Problem<W> problem(context, upload<Scalar>(context, system.matrix, system.auxiliary()),
-                           Storage::full);
+                           {.recover = Permission::never});
   const EdgeSpace* edges = problem.discretisation->edges();
   if (!edges) return {problem.a.traits.hermitian, true};
   const GradientResponse<W> response(context, problem.a, edges->gradient);

@@ -10,9 +10,11 @@ namespace vpgcr {
 /// What the matrices of the inner solve are stored in.
 enum class Precision { automatic, fp64, fp32, fp16, bf16 };
 enum class InnerSolver { automatic, none, jor, sor, cg, bicgstab, gmres };
-enum class Preconditioner { automatic, none, jacobi, chebyshev, ilu, lu, amg, ams };
+enum class Preconditioner { automatic, none, jacobi, chebyshev, ilu, lu, amg, ams, direct, pmg };
 /// Which part of a symmetric matrix is passed.
 enum class Storage { full, upper, lower };
+/// Whether the solver may do something when it sees fit.
+enum class Permission { automatic, never };
 
 /// docs/options.md explains each. An empty optional leaves the choice to the solver.
 struct Options {
@@ -39,6 +41,10 @@ struct Options {
   std::optional<double> time_limit{};
   /// The components of a nodal vector in the interpolation: 2 or 3.
   std::optional<int> dimension{};
+  /// Whether the automatic choice may factor the whole matrix.
+  Permission direct = Permission::automatic;
+  /// Whether to find the gradient, and other structure, from A when it is not given.
+  Permission recover = Permission::automatic;
 };
 
 struct OptionInfo {
@@ -59,5 +65,6 @@ std::string_view to_string(Precision precision);
 std::string_view to_string(InnerSolver solver);
 std::string_view to_string(Preconditioner preconditioner);
 std::string_view to_string(Storage storage);
+std::string_view to_string(Permission permission);
 
 }  // namespace vpgcr

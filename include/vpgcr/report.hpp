@@ -111,6 +111,8 @@ struct Report {
   std::vector<SetupPhase> setup_phases{};
   /// The `notes`, one for one. A warning's note is its text after "Warning: ".
   std::vector<Message> messages{};
+  /// What was found from A alone, such as "gradient".
+  std::vector<std::string> recovered{};
 
   [[nodiscard]] bool converged() const { return status == Status::converged; }
 };

@@ -28,6 +28,8 @@ struct Auxiliary {
   std::optional<SparseView<double>> interpolation{};
   /// The preconditioner is built from this, and not from A.
   std::optional<SparseView<Scalar>> preconditioner_matrix{};
+  /// Lowest-order edge or nodal unknowns to all unknowns: a row for each row of A.
+  std::optional<SparseView<double>> prolongation{};
 };
 
 /// An auxiliary input that is a real sparse matrix with a row for each row of A.
@@ -44,6 +46,9 @@ inline constexpr std::array transfer_table{
     TransferInfo<Scalar>{"gradient", "The discrete gradient of edge elements", &Auxiliary<Scalar>::gradient},
     TransferInfo<Scalar>{"interpolation", "Nodal vectors to edge unknowns, in place of coordinates",
                          &Auxiliary<Scalar>::interpolation},
+    TransferInfo<Scalar>{"prolongation",
+                         "Lowest-order unknowns to all unknowns, for a nodal basis of higher order",
+                         &Auxiliary<Scalar>::prolongation},
 };
 
 /// Solves A x = b, for `double` or `std::complex<double>`. It copies what it needs of its arguments, each of

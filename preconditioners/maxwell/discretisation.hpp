@@ -1,5 +1,6 @@
 #pragma once
 
+#include "matrices/analysis.hpp"
 #include "preconditioners/maxwell/edge_space.hpp"
 
 namespace vpgcr {
@@ -9,8 +10,10 @@ template <class W>
 class Discretisation {
  public:
   /// `a` must outlive it.
-  Discretisation(Context& context, const Csr<W>& a, EdgeInput given)
-      : context_(context), a_(a), given_(std::move(given)) {}
+  Discretisation(Context& context, const MeasuredMatrix<W>& a, EdgeInput given)
+      : context_(context), a_(a), given_(std::move(given)) {
+    if (auto found = given_.transfers.extract("prolongation")) prolongation_ = std::move(found.mapped());
+  }
 
   [[nodiscard]] bool has_edges() const { return edges_ || given_.transfers.contains("gradient"); }
 
@@ -18,21 +21,28 @@ class Discretisation {
   const EdgeSpace* edges() const {
     if (!edges_ && has_edges()) {
       const auto phase = context_.phase("discretisation");
-      edges_ = make_edge_space(context_, a_, given_, notes_);
+      edges_ = make_edge_space(context_, a_.csr, given_, notes_);
       given_ = {};
     }
     return edges_ ? &*edges_ : nullptr;
   }
 
+  /// The caller's, or null.
+  [[nodiscard]] const Csr<double>* prolongation() const { return prolongation_ ? &prolongation_ : nullptr; }
+
   /// On what has been worked out so far.
   [[nodiscard]] const Notes& notes() const { return notes_; }
+  /// As Report::recovered.
+  [[nodiscard]] const std::vector<std::string>& recovered() const { return recovered_; }
 
  private:
   Context& context_;
-  const Csr<W>& a_;
+  const MeasuredMatrix<W>& a_;
   mutable EdgeInput given_;
   mutable std::optional<EdgeSpace> edges_;
+  Csr<double> prolongation_;
   mutable Notes notes_;
+  mutable std::vector<std::string> recovered_;
 };
 
 }  // namespace vpgcr

@@ -89,6 +89,7 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
   EdgeSpace space{std::move(gradient)};
   const Index nodes = order.count();
   const bool lowest_order = longest_row(context, *input.transfers.at("gradient").pattern) <= 2;
+  Buffer<double> lengths;
 
   if (input.transfers.contains("interpolation")) {
     const int dimension = input.dimension
@@ -104,13 +105,13 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
              Gather<double>{coordinates.data() + first, input.coordinates.data() + first, order.data()});
     }
     const EdgeMesh mesh{space.gradient.forward.ref(), coordinates.data(), dimension};
-    const Buffer<double> lengths = checked_edge_lengths(context, mesh);
+    lengths = checked_edge_lengths(context, mesh);
     match_basis(context, a, space.gradient, lengths, notes);
     interpolate_lowest_order(context, mesh, space);
     improve_wall_edges(context, a, space.edge_vectors);
-    space.thin_layers = find_thin_layers(context, space.gradient, lengths);
   }
   require_gradient_fits(context, a, space.gradient.back, lowest_order);
+  space.thin_layers = find_thin_layers(context, a, space.gradient, lengths);
   if (space.axes == 0) {
     notes.push_back(info(
         "no_vector_fields",

@@ -16,6 +16,7 @@ struct EdgeInput {
       transfers{};                 ///< Those that were given, by their name in `transfer_table`.
   Buffer<double> coordinates{};    ///< One column for each axis; may be empty.
   std::optional<int> dimension{};  ///< Of the interpolation.
+  bool may_recover = false;        ///< Whether what is missing may be sought in A.
 };
 
 /// A map from nodal unknowns to the rows of A, with its transpose.

@@ -4,8 +4,10 @@
 
 namespace vpgcr {
 
-std::optional<ThinLayers> find_thin_layers(Context& context, const Transfer& gradient,
+template <class W>
+std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& /*a*/, const Transfer& gradient,
                                            const Buffer<double>& lengths) {
+  if (lengths.empty()) return std::nullopt;
   // The outer iteration copes with a few slivers by itself.
   constexpr double slivers = 8;
   const Pattern& ends = *gradient.forward.pattern;
@@ -28,6 +30,11 @@ std::optional<ThinLayers> find_thin_layers(Context& context, const Transfer& gra
   return ThinLayers{std::move(clusters),
                     parts_of_at_most(context, keys, cluster_graph->entries() + ends.rows, largest_block)};
 }
+
+#define VPGCR_INSTANTIATE(W)                                                                    \
+  template std::optional<ThinLayers> find_thin_layers(Context&, const Csr<W>&, const Transfer&, \
+                                                      const Buffer<double>&);
+VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 std::optional<Partition> cluster_blocks(Context& context, const EdgeSpace& space, const Buffer<Index>* nodes,
                                         int copies) {

@@ -8,7 +8,8 @@ namespace vpgcr {
 inline constexpr Index largest_block = 48;
 
 /// Empty unless the mesh has flat elements, on which point smoothers fail.
-std::optional<ThinLayers> find_thin_layers(Context& context, const Transfer& gradient,
+template <class W>
+std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& a, const Transfer& gradient,
                                            const Buffer<double>& lengths);
 
 /// The clusters as smoother blocks, for `copies` copies of some nodes, or of all. Empty without thin layers.

@@ -18,8 +18,11 @@ namespace {
 // The names of an enumeration's values, in its order.
 constexpr std::string_view names_of(Precision) { return "auto|fp64|fp32|fp16|bf16"; }
 constexpr std::string_view names_of(InnerSolver) { return "auto|none|jor|sor|cg|bicgstab|gmres"; }
-constexpr std::string_view names_of(Preconditioner) { return "auto|none|jacobi|chebyshev|ilu|lu|amg|ams"; }
+constexpr std::string_view names_of(Preconditioner) {
+  return "auto|none|jacobi|chebyshev|ilu|lu|amg|ams|direct|pmg";
+}
 constexpr std::string_view names_of(Storage) { return "full|upper|lower"; }
+constexpr std::string_view names_of(Permission) { return "auto|never"; }
 constexpr std::string_view names_of(Severity) { return "info|warning"; }
 constexpr std::string_view names_of(Status) {
   return "converged|iteration_limit|stagnated|breakdown|cancelled";
@@ -41,10 +44,10 @@ std::string_view name_of(Enum value) {
   return names.substr(0, names.find('|'));
 }
 
-using Member =
-    std::variant<double Options::*, int Options::*, bool Options::*, std::string Options::*,
-                 std::optional<int> Options::*, std::optional<double> Options::*, Precision Options::*,
-                 InnerSolver Options::*, Preconditioner Options::*, Storage Options::*>;
+using Member = std::variant<double Options::*, int Options::*, bool Options::*, std::string Options::*,
+                            std::optional<int> Options::*, std::optional<double> Options::*,
+                            Precision Options::*, InnerSolver Options::*, Preconditioner Options::*,
+                            Storage Options::*, Permission Options::*>;
 
 struct Entry {
   OptionInfo info;
@@ -110,6 +113,10 @@ constexpr std::array entries{
           &Options::dimension,
           2,
           3},
+    Entry{{"direct", "", names_of(Permission{}), "Whether the automatic choice may factor the whole matrix"},
+          &Options::direct},
+    Entry{{"recover", "", names_of(Permission{}), "Whether to find the gradient and other structure from A"},
+          &Options::recover},
 };
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::invalid_option, message); }
@@ -255,6 +262,7 @@ std::string_view to_string(Precision precision) { return name_of(precision); }
 std::string_view to_string(InnerSolver solver) { return name_of(solver); }
 std::string_view to_string(Preconditioner preconditioner) { return name_of(preconditioner); }
 std::string_view to_string(Storage storage) { return name_of(storage); }
+std::string_view to_string(Permission permission) { return name_of(permission); }
 std::string_view to_string(Severity severity) { return name_of(severity); }
 std::string_view to_string(Status status) { return name_of(status); }
 std::string_view to_string(Reason reason) { return name_of(reason); }

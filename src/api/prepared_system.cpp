@@ -25,9 +25,7 @@ int slowest_digit(const std::vector<double>& history) {
 
 template <class W>
 PreparedSystem<W>::PreparedSystem(Context& context, Upload<W> input, const Options& options)
-    : context_(context),
-      options_(options),
-      problem_(context, std::move(input), options.storage, options.dimension) {
+    : context_(context), options_(options), problem_(context, std::move(input), options) {
   set_up();
 }
 

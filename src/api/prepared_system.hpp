@@ -44,6 +44,7 @@ class PreparedSystem {
   [[nodiscard]] const Csr<W>& matrix() const { return problem_.a.csr; }
   [[nodiscard]] const Method& method() const { return ladder_->method(); }
   [[nodiscard]] std::vector<LevelReport> levels() const { return ladder_->levels(); }
+  [[nodiscard]] std::vector<std::string> recovered() const { return problem_.recovered(); }
   /// Those that hold for every right-hand side.
   [[nodiscard]] const Notes& notes() const { return notes_; }
 

@@ -197,6 +197,7 @@ class Solver<Scalar>::Implementation {
     described.preconditioner = method.preconditioner;
     described.peak_bytes = context->peak_bytes();
     described.levels = system_->levels();
+    described.recovered = system_->recovered();
     described.notes.clear();
     described.messages.clear();
     for (const Notes* notes : {&device_notes_, &system_->notes()}) {

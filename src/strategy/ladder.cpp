@@ -82,7 +82,7 @@ void Ladder<W>::build(std::size_t rung) {
   const EdgeSpace* edges = problem_.discretisation->edges();
   if (!edges || findings_.faintest_mass) return;
   fits_in_memory([&] {
-    findings_.faintest_mass = GradientResponse<W>(context_, problem_.a, edges->gradient).faintest_mass;
+    findings_.faintest_mass = GradientResponse<W>(context_, problem_.field(), edges->gradient).faintest_mass;
   });
 }
 

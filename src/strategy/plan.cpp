@@ -44,7 +44,7 @@ std::vector<Preconditioner> preconditioners(const Options& options, const System
   order.insert(order.end(), {Preconditioner::jacobi, Preconditioner::ilu});
   const bool fp64_allowed =
       options.inner_precision == Precision::automatic || options.inner_precision == Precision::fp64;
-  if (fp64_allowed && given.rows <= max_lu_rows)
+  if (fp64_allowed && options.direct == Permission::automatic && given.rows <= max_lu_rows)
     order.insert(given.is_small() ? order.begin() + 1 : order.end(), Preconditioner::lu);
   return order;
 }
@@ -163,9 +163,9 @@ template <class W>
 std::vector<Method> plan_methods(Context& context, const Options& options, const Problem<W>& problem,
                                  Notes& notes) {
   const EdgeSpace* edges = problem.discretisation->edges();
-  const SystemProperties given{.traits = problem.a.traits,
+  const SystemProperties given{.traits = problem.field().traits,
                                .rows = problem.rows(),
-                               .longest_row = longest_row(context, *problem.a.csr.pattern),
+                               .longest_row = longest_row(context, *problem.field().csr.pattern),
                                .on_gpu = context.on_gpu(),
                                .has_gradient = edges != nullptr,
                                .has_thin_layers = edges && edges->thin_layers,
@@ -193,28 +193,8 @@ std::vector<Method> plan_methods(Context& context, const Options& options, const
   return plan;
 }
 
-template <class W>
-OperatorPtr<W> build_method(Context& context, const Problem<W>& problem, const Method& method, Setup& setup,
-                            Findings& findings) {
-  const bool has_own_matrix = problem.preconditioner_matrix && !method.is_stationary();
-  const MeasuredMatrix<W>& matrix = has_own_matrix ? *problem.preconditioner_matrix : problem.a;
-  const double contrast = std::max(problem.regions.contrast, 1 / problem.regions.faintest_leak);
-  return setup.build_outermost(
-      Subsystem<W>{.context = context,
-                   .a = matrix.csr,
-                   .scaling = matrix.scaling,
-                   .traits = matrix.traits,
-                   .precision = method.precision,
-                   .findings = findings,
-                   .space = {.may_be_wave = matrix.traits.may_be_wave(),
-                             .has_floating_regions = contrast > threshold::floating_contrast},
-                   .discretisation = &*problem.discretisation,
-                   .true_matrix = has_own_matrix ? &problem.a : nullptr});
-}
-
-#define VPGCR_INSTANTIATE(W)                                                                      \
-  template std::vector<Method> plan_methods(Context&, const Options&, const Problem<W>&, Notes&); \
-  template OperatorPtr<W> build_method(Context&, const Problem<W>&, const Method&, Setup&, Findings&);
+#define VPGCR_INSTANTIATE(W) \
+  template std::vector<Method> plan_methods(Context&, const Options&, const Problem<W>&, Notes&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

@@ -46,6 +46,15 @@ Csr<double> prepare_transfer(Context& context, GivenMatrix<double> given, std::s
   return extract(context, transfer, {transfer.rows(), order.data(), transfer.columns(), nullptr});
 }
 
+bool has_use_for_a_gradient(const Options& options) {
+  if (options.recover == Permission::never) return false;
+  const bool is_stationary =
+      options.inner_solver == InnerSolver::jor || options.inner_solver == InnerSolver::sor;
+  const Preconditioner named = options.preconditioner;
+  return options.project_source || (named == Preconditioner::automatic && !is_stationary) ||
+         named == Preconditioner::ams || named == Preconditioner::pmg || named == Preconditioner::direct;
+}
+
 }  // namespace
 
 template <class Scalar>
@@ -75,30 +84,32 @@ Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
 }
 
 template <class W>
-Problem<W>::Problem(Context& context, Upload<W> input, Storage storage, std::optional<int> dimension)
+Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
     : context_(context),
-      storage_(storage),
-      a_map_(context, input.a.arrays.pattern, input.a.compressed, "A", storage) {
+      storage_(options.storage),
+      a_map_(context, input.a.arrays.pattern, input.a.compressed, "A", storage_) {
   order = locality_order(context, a_map_.pattern());
   a_map_.renumber(context, order);
   a = analyse(context, a_map_.matrix_of(context, std::move(input.a.arrays.values)));
 
   if (GivenMatrix<W>& given = input.preconditioner_matrix) {
     preconditioner_map_.emplace(context, given.arrays.pattern, given.compressed, preconditioner_name,
-                                storage);
+                                storage_);
     preconditioner_map_->renumber(context, order);
     preconditioner_matrix =
         analyse(context, preconditioner_map_->matrix_of(context, std::move(given.arrays.values)));
     match_scale(context, *preconditioner_matrix, a.scaling);
   }
-  EdgeInput given{.coordinates = std::move(input.coordinates), .dimension = dimension};
+  EdgeInput given{.coordinates = std::move(input.coordinates),
+                  .dimension = options.dimension,
+                  .may_recover = has_use_for_a_gradient(options)};
   for (auto& [name, transfer] : input.transfers)
     given.transfers[name] =
         prepare_transfer(context, std::move(transfer), fmt::format("the {}", name), order);
   if (!given.coordinates.empty())
     check_dense(context, given.coordinates, given.transfers.at("gradient").columns(),
                 "the array of coordinates");
-  discretisation.emplace(context, a.csr, std::move(given));
+  discretisation.emplace(context, a, std::move(given));
   regions = find_regions(context, a, is_of_edges());
 }
 

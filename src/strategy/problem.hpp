@@ -36,16 +36,19 @@ class Problem {
   std::optional<Discretisation<W>> discretisation;  ///< Never empty.
   Regions regions;                                  ///< Of A.
 
-  Problem(Context& context, Upload<W> input, Storage storage, std::optional<int> dimension = {});
+  Problem(Context& context, Upload<W> input, const Options& options);
 
   /// New values for A, and for the preconditioner matrix if `input` has one. If it throws, nothing has
   /// changed.
   void update(Upload<W> input);
 
   [[nodiscard]] Index rows() const { return a.csr.rows(); }
+  /// The matrix that the iterative methods are chosen and built for.
+  [[nodiscard]] const MeasuredMatrix<W>& field() const { return a; }
   /// Known or likely.
   [[nodiscard]] bool is_of_edges() const { return discretisation->has_edges() || a.traits.edge_like; }
   [[nodiscard]] Notes notes() const;
+  [[nodiscard]] std::vector<std::string> recovered() const { return discretisation->recovered(); }
 
  private:
   /// A new map, if `given` has the entries of `old` in another form. Throws if it has others.

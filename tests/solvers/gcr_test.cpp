@@ -41,7 +41,7 @@ class GcrTheorem : public OnDevice {
     SCOPED_TRACE(method.describe());
     const Index rows = naive.size();
     Findings findings;
-    const Problem<W> problem(context(), {{naive.upload(context())}}, Storage::full);
+    const Problem<W> problem(context(), {{naive.upload(context())}}, {.recover = Permission::never});
     Measured<W> inner(context(), naive,
                       build_method(context(), problem, method, *method.recipe.start(), findings));
     SlicedMatrix<W> a(context(), problem.a.csr, {});
