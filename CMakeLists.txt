@@ -66,6 +66,7 @@ if(VPGCR_WITH_CUDA)
   vpgcr_add_cuda_sources(vpgcr_core ${kernels})
 endif()
 
+include(cmake/factors.cmake)
 include(cmake/library.cmake)
 include(cmake/fortran.cmake)
 

@@ -2,6 +2,7 @@
 
 #include "preconditioners/direct/block_inverse.hpp"
 #include "preconditioners/direct/lu.hpp"
+#include "preconditioners/direct/sparse_factors.hpp"
 #include "preconditioners/maxwell/split_cycle.hpp"
 #include "preconditioners/maxwell/vector_fields.hpp"
 #include "preconditioners/multigrid/aggregation.hpp"
@@ -25,6 +26,8 @@ Recipe recipe_for(Preconditioner preconditioner) {
       return ilu();
     case Preconditioner::lu:
       return host_lu();
+    case Preconditioner::direct:
+      return sparse_factors();
     case Preconditioner::amg:
       return v_cycle({smoothed_aggregation});
     case Preconditioner::ams:
