@@ -26,10 +26,12 @@ struct NodalMedium {
 template <class Medium>
 using MediumAt = std::function<Medium(const Vec3& centre)>;
 
-/// Lowest-order Nedelec elements with n x u = 0 on the walls; the gradient and coordinates come with them.
+enum class EdgeOrder { first, second };
+
+/// Nedelec elements with n x u = 0 on the walls; the lowest-order gradient and the vertices come with them.
 template <class Scalar>
 LinearSystem<Scalar> assemble_edge_system(const Mesh& mesh, const MediumAt<EdgeMedium<Scalar>>& medium_at,
-                                          int threads);
+                                          EdgeOrder order, int threads);
 
 /// Linear elements with u = 0 on the walls.
 LinearSystem<double> assemble_nodal_system(const Mesh& mesh, const MediumAt<NodalMedium>& medium_at,

@@ -8,43 +8,70 @@
 namespace vpgcr::gallery {
 namespace {
 
-/// A bit for each step from `tail` that stays in the cube and does not lie in a wall.
-unsigned steps_off_the_walls(const GridPoint& tail, int cells_per_side) {
-  constexpr std::array<unsigned, 3> steps_along_axis{0b11110000, 0b11001100, 0b10101010};
-  unsigned steps = 0xff;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (tail[axis] == 0) steps &= steps_along_axis[axis];
-    if (tail[axis] == cells_per_side) steps = 0;
-  }
-  return steps;
+template <class Item>
+void sort_distinct(std::vector<Item>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 }  // namespace
 
-Unknowns::Unknowns(const Mesh& mesh, std::span<const Site> sites)
-    : mesh_(mesh), first_(mesh.node_count()), free_steps_(mesh.node_count()) {
-  // All cells are cut alike, and an unknown off the walls has all its tetrahedra, so one cell gives every
-  // row's stencil.
-  unsigned steps_in_use = 0;
+Unknowns::Unknowns(const Mesh& mesh, std::span<const Site> sites) : mesh_(mesh), walls_(mesh.node_count()) {
+  place(sites);
+  find_stencils();
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    const GridPoint p = mesh.grid_point(node);
+    const bool is_far = std::ranges::max(p) == mesh.cells_per_side();
+    walls_[node] = is_far ? far_wall : (p[0] == 0 ? 4 : 0) + (p[1] == 0 ? 2 : 0) + (p[2] == 0 ? 1 : 0);
+  }
+  ranks_.fill(std::vector<Index>(kinds_.size(), on_wall));
+  for (int block = 0; block <= kinds_.back().block; ++block) number_block(block);
+}
+
+void Unknowns::place(std::span<const Site> sites) {
+  const auto kind_of = [](const TetrahedronCorners& corners, const Site& site) {
+    const Corner tail = corners[site.tail];
+    return Kind{site.block, corners[site.middle] - tail, corners[site.head] - tail, site.twin};
+  };
   for (const TetrahedronCorners& corners : cell_tetrahedra) {
-    const auto step = [&](Site site) { return corners[site.head] - corners[site.tail]; };
-    const auto tail = [&](Site site) { return mesh.node(corner_of({0, 0, 0}, corners[site.tail])); };
-    for (const Site row : sites) {
-      steps_in_use |= 1U << step(row);
-      for (const Site column : sites) {
-        stencils_[step(row)].emplace_back(tail(column) - tail(row), step(column));
-      }
+    for (const Site& site : sites) kinds_.push_back(kind_of(corners, site));
+  }
+  sort_distinct(kinds_);
+  for (std::size_t tetrahedron = 0; tetrahedron < cell_tetrahedra.size(); ++tetrahedron) {
+    const TetrahedronCorners& corners = cell_tetrahedra[tetrahedron];
+    for (const Site& site : sites) {
+      const auto kind = std::find(kinds_.begin(), kinds_.end(), kind_of(corners, site)) - kinds_.begin();
+      placements_[tetrahedron].push_back(
+          {site.block, mesh_.node(corner_of({0, 0, 0}, corners[site.tail])), static_cast<int>(kind)});
     }
   }
-  for (std::vector<Neighbour>& stencil : stencils_) {
-    std::sort(stencil.begin(), stencil.end());
-    stencil.erase(std::unique(stencil.begin(), stencil.end()), stencil.end());
-  }
+}
 
-  for (Index node = 0; node < mesh.node_count(); ++node) {
-    first_[node] = count_;
-    free_steps_[node] = steps_in_use & steps_off_the_walls(mesh.grid_point(node), mesh.cells_per_side());
-    count_ += bit_counts[free_steps_[node]];
+/// All cells are cut alike, and an unknown off the walls has all its tetrahedra, so one cell gives every
+/// row's stencil.
+void Unknowns::find_stencils() {
+  stencils_.resize(kinds_.size());
+  for (const std::vector<Placement>& tetrahedron : placements_) {
+    for (const Placement& row : tetrahedron) {
+      for (const Placement& column : tetrahedron)
+        stencils_[row.kind].push_back({column.block, column.tail_offset - row.tail_offset, column.kind});
+    }
+  }
+  for (std::vector<Placement>& stencil : stencils_) sort_distinct(stencil);
+}
+
+void Unknowns::number_block(int block) {
+  std::array<Index, far_wall + 1> counts{};
+  for (Corner walls = 0; walls < far_wall; ++walls) {
+    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
+      const bool leaves_the_walls = (kinds_[kind].step_to_head & walls) == walls;
+      if (kinds_[kind].block == block && leaves_the_walls) ranks_[walls][kind] = counts[walls]++;
+    }
+  }
+  std::vector<Index>& first = first_.emplace_back(mesh_.node_count());
+  for (Index node = 0; node < mesh_.node_count(); ++node) {
+    first[node] = count_;
+    count_ += counts[walls_[node]];
   }
 }
 
@@ -52,12 +79,12 @@ Unknowns::Unknowns(const Mesh& mesh, std::span<const Site> sites)
 template <class Visit>
 void Unknowns::for_each_entry(int threads, Visit visit) const {
   for_each_node(mesh_, threads, [&](Index tail) {
-    for (Corner step = 0; step < 8; ++step) {
-      const Index row = number(tail, step);
+    for (int kind = 0; kind < std::ssize(kinds_); ++kind) {
+      const Index row = number(tail, kind);
       if (row == on_wall) continue;
       Index place = 0;
-      for (const auto& [tail_offset, column_step] : stencils_[step]) {
-        const Index column = number(tail + tail_offset, column_step);
+      for (const Placement& neighbour : stencils_[kind]) {
+        const Index column = number(tail + neighbour.tail_offset, neighbour.kind);
         if (column != on_wall) visit(row, place++, column);
       }
     }

@@ -3,8 +3,9 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
-#include <map>
+#include <numbers>
 
+#include "matrices/gallery/media.hpp"
 #include "tests/gallery/algebra.hpp"
 #include "vpgcr/error.hpp"
 
@@ -29,9 +30,10 @@ std::vector<double> gradient_within(const CsrMatrix<double>& gradient, int low_z
   return multiply(gradient, potential);
 }
 
-TEST(Gallery, ListsSixSystems) {
+TEST(Gallery, ListsTheFirstOrderSystemsFirst) {
   EXPECT_EQ(gallery_names(),
-            (std::vector<std::string>{"definite", "magnet", "transient", "eddy", "wave", "electrostatic"}));
+            (std::vector<std::string>{"definite", "magnet", "transient", "eddy", "wave", "electrostatic",
+                                      "magnet2", "transient2", "eddy2", "open2", "cavity2"}));
 }
 
 // The figures come from a separate assembly in NumPy on the same nodes. They pin the materials, the sources
@@ -50,6 +52,11 @@ TEST(Gallery, MatchesAnIndependentAssembly) {
       {"eddy:8", 3032, {44437.08557100488, 12298.00926888124}, -0.0008497471345750504},
       {"wave:8", 3032, {33231.54240870943, 4678.292420923034}, -0.18971426386225612},
       {"electrostatic:8", 343, {544.8810984885512, 0.0}, 0.0019292600149124896},
+      {"magnet2:8", 17584, {55589.24972694303, 0.0}, -0.03167775994247772},
+      {"transient2:8", 17584, {55596.39871936539, 0.0}, -0.03167775994247772},
+      {"eddy2:8", 17584, {60068.83493470811, 9321.952919689393}, 0.06683019884760176},
+      {"open2:8", 17584, {56929.951097794874, 1869.2704862045894}, -0.21853043051989943},
+      {"cavity2:8", 17584, {56929.951097794874, 3.138883836913225}, -0.21853043051989943},
   };
   for (const Figures& expected : all) {
     SCOPED_TRACE(expected.specification);
@@ -67,13 +74,15 @@ TEST(Gallery, MatchesAnIndependentAssembly) {
 TEST(Gallery, MatricesAreExactlySymmetricWithSortedRows) {
   for (const std::string& name : gallery_names()) {
     const auto check = [&](const auto& system) {
-      std::map<std::pair<Index, Index>, Complex> entries;
-      std::map<std::pair<Index, Index>, Complex> mirrors;
+      using Entries = std::vector<std::pair<Index, Complex>>;
+      std::vector<Entries> rows(system.matrix.rows);
+      std::vector<Entries> columns(system.matrix.rows);
       for_each_entry(system.matrix, [&](Index row, Index column, Complex value) {
-        ASSERT_TRUE(entries.empty() || entries.rbegin()->first < std::pair(row, column)) << name;
-        entries[{row, column}] = mirrors[{column, row}] = value;
+        ASSERT_TRUE(rows[row].empty() || rows[row].back().first < column) << name;
+        rows[row].emplace_back(column, value);
+        columns[column].emplace_back(row, value);
       });
-      EXPECT_TRUE(entries == mirrors) << name;
+      EXPECT_TRUE(rows == columns) << name;
     };
     std::visit(check, gallery_system(name + ":8"));
   }
@@ -81,14 +90,15 @@ TEST(Gallery, MatricesAreExactlySymmetricWithSortedRows) {
 
 TEST(Gallery, BitsDoNotDependOnTheThreadCount) {
   for (const std::string& name : gallery_names()) {
-    const AnyLinearSystem threaded = gallery_system(name + ":16", 5);
+    const std::string specification = name + (name.ends_with('2') ? ":8" : ":16");
+    const AnyLinearSystem threaded = gallery_system(specification, 5);
     const auto check = [&]<class System>(const System& serial) {
       const auto& other = std::get<System>(threaded);
       EXPECT_TRUE(serial.matrix.column_indices == other.matrix.column_indices) << name;
       EXPECT_TRUE(serial.matrix.values == other.matrix.values) << name;
       EXPECT_TRUE(serial.rhs.values == other.rhs.values) << name;
     };
-    std::visit(check, gallery_system(name + ":16", 1));
+    std::visit(check, gallery_system(specification, 1));
   }
 }
 
@@ -120,6 +130,34 @@ TEST(Gallery, EdgesRunFromLowNodeToHighAndNodesStayNearTheGrid) {
   EXPECT_FALSE(system_of<double>("electrostatic:8").gradient);
 }
 
+TEST(Gallery, SecondOrderSystemsBeginWithTheFirstOrderOnes) {
+  const auto first = system_of<Complex>("eddy:8");
+  const auto second = system_of<Complex>("eddy2:8");
+  std::vector<Complex> block;
+  for_each_entry(second.matrix, [&](Index row, Index column, Complex value) {
+    if (std::max(row, column) < first.matrix.rows) block.push_back(value);
+  });
+  ASSERT_EQ(block.size(), first.matrix.values.size());
+  for (std::size_t i = 0; i < block.size(); ++i) block[i] -= first.matrix.values[i];
+  EXPECT_LT(largest(block), 1e-14 * largest(first.matrix.values));
+
+  std::vector<Index> offsets = first.gradient->row_offsets;
+  offsets.resize(second.matrix.rows + 1, first.gradient->row_offsets.back());
+  EXPECT_EQ(second.gradient->rows, second.matrix.rows);
+  EXPECT_TRUE(second.gradient->row_offsets == offsets);
+  EXPECT_TRUE(second.gradient->column_indices == first.gradient->column_indices);
+  EXPECT_TRUE(second.gradient->values == first.gradient->values);
+  EXPECT_TRUE(second.coordinates->values == first.coordinates->values);
+}
+
+TEST(Gallery, TheSecondOrderWavesKeepEightCellsToAWavelength) {
+  for (const int n : {8, 24}) {
+    const double k = 2 * std::numbers::pi * n / 8;
+    EXPECT_NEAR(gallery::open_region({0.3, 0.3, 0.3}, n).beta.real(), -k * k, 1e-12);
+    EXPECT_NEAR(gallery::cavity({0.3, 0.3, 0.3}, n).beta.real(), -k * k, 1e-12);
+  }
+}
+
 TEST(Gallery, GradientsHaveNoEnergyInAir) {
   const auto magnet = system_of<double>("magnet:8");
   EXPECT_LT(largest(multiply(magnet.matrix, gradient_within(*magnet.gradient, 0, 8))), 1e-12);
@@ -130,7 +168,7 @@ TEST(Gallery, GradientsHaveNoEnergyInAir) {
 }
 
 TEST(Gallery, CoilSourcesAreCompatible) {
-  for (const char* specification : {"magnet:8", "transient:8", "eddy:8", "wave:8"}) {
+  for (const char* specification : {"magnet:8", "transient:8", "eddy:8", "wave:8", "magnet2:8", "open2:8"}) {
     const auto check = [&](const auto& system) {
       EXPECT_GT(largest(system.rhs.values), 1e-2) << specification;
       EXPECT_LT(std::abs(bilinear(system.rhs.values, gradient_within(*system.gradient, 0, 8))), 1e-14)
@@ -160,6 +198,7 @@ TEST(Gallery, RefusesABadSpecification) {
   }
   expect_refusal("eddy:272", ErrorCode::invalid_option, "the limit is eddy:264");
   expect_refusal("eddy:99999999999999999999", ErrorCode::invalid_option, "the limit is eddy:264");
+  expect_refusal("open2:112", ErrorCode::invalid_option, "the limit is open2:104");
   expect_refusal("electrostatic:528", ErrorCode::invalid_option, "the limit is electrostatic:520");
 }
 

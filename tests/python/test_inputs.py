@@ -125,13 +125,20 @@ def test_one_triangle():
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("name", vpgcr.gallery_names())
+@pytest.mark.parametrize("name", vpgcr.gallery_names()[:6])
 def test_gallery(name):
     system = vpgcr.gallery_system(f"{name}:8")
     x, report = vpgcr.solve(system.matrix, system.rhs, **edges(system))
     assert_solves(system.matrix, system.rhs, (x, report))
     assert np.iscomplexobj(x) == (name in ("eddy", "wave"))
     assert (system.gradient is None) == (name == "electrostatic")
+
+
+@pytest.mark.parametrize("name", vpgcr.gallery_names()[6:])
+def test_second_order_gallery_has_the_lowest_order_gradient(name):
+    system, lowest = vpgcr.gallery_system(f"{name}:8"), vpgcr.gallery_system("magnet:8").gradient
+    assert system.gradient.shape == (system.matrix.shape[0], len(system.coordinates)) == (17584, 729)
+    assert system.gradient.nnz == lowest.nnz and (system.gradient[: lowest.shape[0]] != lowest).nnz == 0
 
 
 def test_coordinates_in_either_order_and_the_interpolation_give_one_method():
