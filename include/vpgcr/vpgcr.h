@@ -156,6 +156,8 @@ typedef struct vpgcr_report {
   const vpgcr_setup_phase* const* setup_phases;
   const vpgcr_message* const* messages; /* One for each note. */
   const char* setup_table;              /* The levels and the phases, as lines to print. */
+  int64_t recovered_count;
+  const char* const* recovered; /* What was found from A alone, such as "gradient". */
 } vpgcr_report;
 
 typedef struct vpgcr_progress {

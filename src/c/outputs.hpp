@@ -46,6 +46,7 @@ class OwnedReport {
  public:
   explicit OwnedReport(Report report) : source_(std::move(report)) {
     for (const std::string& note : source_.notes) notes_.push_back(note.c_str());
+    for (const std::string& name : source_.recovered) recovered_.push_back(name.c_str());
     for (const ColumnReport& column : source_.columns) {
       columns_.add({.status = static_cast<vpgcr_status>(column.status),
                     .reason = static_cast<vpgcr_reason>(column.reason),
@@ -97,7 +98,9 @@ class OwnedReport {
                .setup_phase_count = std::ssize(source_.setup_phases),
                .setup_phases = phases_.data(),
                .messages = messages_.data(),
-               .setup_table = texts_.keep(setup_table(source_))};
+               .setup_table = texts_.keep(setup_table(source_)),
+               .recovered_count = std::ssize(recovered_),
+               .recovered = recovered_.data()};
   }
   OwnedReport(const OwnedReport&) = delete;
   OwnedReport& operator=(const OwnedReport&) = delete;
@@ -108,6 +111,7 @@ class OwnedReport {
   Report source_;
   Texts texts_;
   std::vector<const char*> notes_;
+  std::vector<const char*> recovered_;
   Items<vpgcr_column_report> columns_;
   Items<vpgcr_level> levels_;
   Items<vpgcr_setup_phase> phases_;

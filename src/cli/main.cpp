@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "cli/command_line.hpp"
+#include "cli/signals.hpp"
 
 namespace vpgcr::cli {
 namespace {
@@ -65,11 +66,13 @@ void add_generate(CLI::App& app, Action& action) {
 
 int main(int argc, char** argv) {
   using namespace vpgcr::cli;
-  return run_command_line(argc, argv, [argv](CLI::App& app, Action& action) {
+  const int status = run_command_line(argc, argv, [argv](CLI::App& app, Action& action) {
     add_solve(app, action);
     add_generate(app, action);
     // A program of their own, so that a solve does not load cuBLAS, cuSPARSE or OpenBLAS.
     for (const CommandName& command : {devices_name, bench_name, advise_name})
       add_command(app, command).preparse_callback([argv](std::size_t) { become_benchmark_program(argv); });
   });
+  exit_if_cancelled(status);
+  return status;
 }

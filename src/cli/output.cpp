@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -66,6 +67,8 @@ void print_text(const SolveSummary& summary, bool verbose) {
   line("Method",
        fmt::format("inner solver {}, preconditioner {}, precision {}", to_string(report.inner_solver),
                    to_string(report.preconditioner), to_string(report.inner_precision)));
+  if (!report.recovered.empty())
+    line("Recovered", fmt::format("{}, from A alone", fmt::join(report.recovered, ", ")));
   line("Device", fmt::format("{} ({}{}), {} at the peak", report.device, report.device_name,
                              report.threads > 0 ? fmt::format(", threads: {}", report.threads) : "",
                              format_bytes(report.peak_bytes)));
@@ -106,7 +109,8 @@ void print_json(const SolveSummary& summary) {
               {"notes", report.notes},
               {"messages", Json::array()},
               {"levels", Json::array()},
-              {"setup_phases", Json::object()}};
+              {"setup_phases", Json::object()},
+              {"recovered", report.recovered}};
   for (const Message& message : report.messages) {
     object["messages"].push_back(
         {{"severity", to_string(message.severity)}, {"code", message.code}, {"text", message.text}});

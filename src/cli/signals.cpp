@@ -1,6 +1,8 @@
 #include "cli/signals.hpp"
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "matrices/io/output_file.hpp"
@@ -11,6 +13,7 @@ namespace {
 std::atomic<const std::function<void()>*> cancel_solve = nullptr;
 std::atomic<int> handlers_running = 0;
 std::atomic<bool> was_interrupted = false;
+bool has_cancelled_solve = false;
 
 /// Returns what it replaces.
 struct sigaction set_handler(int signal, void (*handler)(int)) {
@@ -45,6 +48,14 @@ void clean_up_on_signals() {
     // As under nohup.
     if (inherited.sa_handler != SIG_IGN) set_handler(signal, end_program);
   }
+}
+
+void record_cancelled_solve() { has_cancelled_solve = true; }
+
+void exit_if_cancelled(int status) {
+  if (!has_cancelled_solve) return;
+  std::fflush(nullptr);
+  std::_Exit(status);
 }
 
 CancelOnSignal::CancelOnSignal(std::function<void()> cancel) : cancel_(std::move(cancel)) {

@@ -79,6 +79,7 @@ void solve(const LoadedSystem<Scalar>& system, const SolveArguments& arguments, 
     const Report& report =
         system.guess ? solver.solve_with_guess(system.rhs.values, x) : solver.solve(system.rhs.values, x);
     const bool cancelled = report.status == Status::cancelled;
+    if (cancelled) record_cancelled_solve();
     if (run == 0 || !cancelled) runs.push_back(report);
     if (run == 0) {
       solution.values = std::move(x);

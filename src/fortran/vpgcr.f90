@@ -86,6 +86,8 @@ module vpgcr
     type(c_ptr) :: levels
     integer(long) :: setup_phase_count
     type(c_ptr) :: setup_phases, messages, setup_table
+    integer(long) :: recovered_count
+    type(c_ptr) :: recovered
   end type
 
   type, bind(c) :: c_progress
@@ -179,6 +181,7 @@ module vpgcr
     type(vpgcr_setup_phase), allocatable :: setup_phases(:)
     type(vpgcr_message), allocatable :: messages(:)
     character(:), allocatable :: setup_table
+    type(vpgcr_note), allocatable :: recovered(:)
   end type
 
   ! The arrays are pointer arguments, so that the compiler refuses an expression, which the view would outlive.
@@ -650,7 +653,7 @@ contains
 
     allocate (report%history(c%history_size), report%history_seconds(c%history_size))
     allocate (report%notes(c%note_count), report%messages(c%note_count), report%columns(c%column_count))
-    allocate (report%levels(c%level_count), report%setup_phases(c%setup_phase_count))
+    allocate (report%levels(c%level_count), report%setup_phases(c%setup_phase_count), report%recovered(c%recovered_count))
     if (c%history_size > 0) then
       call c_f_pointer(c%history, numbers, [c%history_size])
       report%history(:) = numbers
@@ -678,6 +681,9 @@ contains
       call c_f_pointer(item(c%setup_phases, i), phase)
       call copy_text(phase%name, report%setup_phases(i)%name)
       report%setup_phases(i)%seconds = phase%seconds
+    end do
+    do i = 1, c%recovered_count
+      call copy_text(item(c%recovered, i), report%recovered(i)%text)
     end do
   end subroutine
 

@@ -109,6 +109,10 @@ std::string LocalSolver::summary() const {
   add("inner_solver", to_string(report.inner_solver));
   add("preconditioner", to_string(report.preconditioner));
   add("inner_precision", to_string(report.inner_precision));
+  std::string recovered;
+  for (const std::string& name : report.recovered)
+    recovered.append(recovered.empty() ? "" : "+").append(name);
+  if (!recovered.empty()) add("recovered", recovered);
   add("setups", std::to_string(setups_));
   add("updates", std::to_string(updates_));
   add("solves", std::to_string(solves_));

@@ -86,6 +86,7 @@ nb::dict fields_of(const Report& report) {
   fields["solve_seconds"] = report.solve_seconds;
   fields["peak_bytes"] = report.peak_bytes;
   fields["notes"] = report.notes;
+  fields["recovered"] = report.recovered;
   fields["device_name"] = report.device_name;
   fields["threads"] = report.threads;
   fields["history_seconds"] = report.history_seconds;

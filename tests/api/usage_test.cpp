@@ -46,7 +46,9 @@ TEST(OptionTable, EveryOptionSurvivesARoundTripThroughText) {
                        1e9,
                        true,
                        2.5,
-                       2};
+                       2,
+                       Permission::never,
+                       Permission::never};
   Options copy;
   for (const OptionInfo& info : option_table()) {
     SCOPED_TRACE(info.name);
@@ -72,6 +74,15 @@ TEST(OptionTable, NamesReachTheirMembers) {
   EXPECT_EQ(options.inner_solver, InnerSolver::bicgstab);
   EXPECT_EQ(options.preconditioner, Preconditioner::chebyshev);
   EXPECT_EQ(options.inner_max_iterations, 7);
+
+  set_option(options, "direct", "never");
+  EXPECT_TRUE(options.direct == Permission::never && options.recover == Permission::automatic);
+  set_option(options, "recover", "never");
+  EXPECT_EQ(options.recover, Permission::never);
+  set_option(options, "preconditioner", "direct");
+  EXPECT_EQ(options.preconditioner, Preconditioner::direct);
+  set_option(options, "preconditioner", "pmg");
+  EXPECT_EQ(options.preconditioner, Preconditioner::pmg);
 }
 
 TEST(OptionTable, UnknownNamesAreRefusedWithTheKnownOnes) {
@@ -99,6 +110,8 @@ TEST(OptionTable, BadValuesAreRefusedAndChangeNothing) {
                                                        {"max_iterations", "-1"},
                                                        {"max_iterations", "99999999999"},
                                                        {"graphs", "maybe"},
+                                                       {"direct", "always"},
+                                                       {"recover", "true"},
                                                        {"memory_limit", "inf"}};
   Options options;
   for (const auto& bad : cases) {

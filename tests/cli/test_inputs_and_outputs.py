@@ -1,6 +1,7 @@
 """What `solve` takes and what it gives back."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ JSON_KEYS = {
     "messages": list,
     "levels": list,
     "setup_phases": dict,
+    "recovered": list,
 }
 
 
@@ -171,3 +173,32 @@ def test_the_error_estimate_is_given_for_each_column(vpgcr, gallery):
     assert "\nError " in vpgcr.run("solve", "A.mtx", "-b", "b.mtx").stdout
     unsolved = vpgcr.run("solve", "A.mtx", "--time-limit", 0, "--json")
     assert parse_json(unsolved.stdout)["error_estimate"] is None
+
+
+@pytest.mark.parametrize("recover", ["auto", "never"])
+def test_the_summary_names_what_was_recovered(vpgcr, recover):
+    assert vpgcr.run("generate", "definite:8", "edges", "--npz").returncode == 0
+    command = ("solve", "edges/A.npz", "-b", "edges/b.npy", "--direct", "never", "--recover", recover)
+    names = parse_json(vpgcr.run(*command, "--json").stdout)["recovered"]
+    lines = [line for line in vpgcr.run(*command).stdout.splitlines() if line.startswith("Recovered")]
+    assert lines == ([f"Recovered {', '.join(names)}, from A alone"] if names else [])
+    assert recover == "auto" or names == []
+
+
+def test_the_prolongation_reaches_the_solver(vpgcr):
+    for rows in (29, 30):
+        scipy.io.mmwrite(vpgcr.folder / f"P{rows}.mtx", scipy.sparse.eye(rows, 10))
+    vpgcr.solve(SMALL, "--prolongation", "P30.mtx").assert_converged()
+    refusal = vpgcr.refusal("solve", *SMALL.arguments(vpgcr.folder), "--prolongation", "P29.mtx")
+    assert "the prolongation has 29 rows" in refusal
+
+
+@pytest.mark.parametrize(("limit", "status"), [("none", "converged"), ("0", "cancelled")])
+def test_a_cancelled_run_writes_everything_and_waits_for_no_library(vpgcr, limit, status):
+    arguments = [*SMALL.arguments(vpgcr.folder), "--time-limit", limit, "-o", "x.mtx", "--json"]
+    before = set(vpgcr.folder.iterdir())
+    # The loader then names each library whose destructors it runs.
+    result = vpgcr.run("solve", *arguments, environment={"LD_DEBUG": "files"})
+    assert vpgcr.confirm(SMALL, result.returncode, result.stdout, "x.mtx").report["status"] == status
+    assert set(vpgcr.folder.iterdir()) - before == {vpgcr.folder / "x.mtx"}
+    assert bool(re.search(r"calling fini: \S*libstdc\+\+", result.stderr)) == (status == "converged")

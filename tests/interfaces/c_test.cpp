@@ -223,6 +223,15 @@ TEST_F(CInterface, ShowsTheLevelsAndPhasesOfCpp) {
   EXPECT_TRUE(mentions(got.setup_table, table.substr(0, table.find("Set-up")).c_str()));
 }
 
+TEST_F(CInterface, NamesWhatCppRecovers) {
+  const auto system = std::get<LinearSystem<double>>(gallery_system("definite:8"));
+  ASSERT_TRUE(ok(compute(described(system.matrix))));
+  Solver<double> twin;
+  const vpgcr_report& got = report();
+  EXPECT_EQ(std::vector<std::string>(got.recovered, got.recovered + got.recovered_count),
+            twin.compute(system.matrix.view()).report().recovered);
+}
+
 TEST_F(CInterface, WritesOptionsInMessagesAsItTakesThem) {
   constexpr std::int32_t starts[] = {0, 2, 4, 5}, others[] = {0, 1, 1, 2, 2};
   constexpr double half[] = {2, -1, 2, -1, 2};
@@ -275,6 +284,11 @@ TEST_F(CInterface, TakesTheAuxiliaryInput) {
   EXPECT_TRUE(converges());
   auxiliary.gradient = &gradient;
   EXPECT_TRUE(refused(vpgcr_compute(solver, &a, &auxiliary), "the gradient is given twice"));
+  const vpgcr_sparse too_short = small();
+  named[0] = {"prolongation", &too_short};
+  auxiliary.gradient = nullptr;
+  EXPECT_TRUE(refused(vpgcr_compute(solver, &a, &auxiliary), "the prolongation has 3 rows"));
+  auxiliary.gradient = &gradient;
   named[0].name = "curl";
   EXPECT_TRUE(refused(vpgcr_compute(solver, &a, &auxiliary), "no transfer 'curl'; the names are gradient"));
   // The struct of release 0.1.0 ends before the transfers.

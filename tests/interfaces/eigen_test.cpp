@@ -212,6 +212,8 @@ TEST(EigenSolver, TakesTheGradientAndCoordinates) {
   EXPECT_EQ(solver.iterations(), 0);
   EXPECT_TRUE(
       mentions(refusal([&] { solver.compute(a, gradient, xyz.transpose()); }), "coordinates are 3 x"));
+  EXPECT_TRUE(mentions(refusal([&] { solver.compute(a, {.prolongation = gradient.topRows(5)}); }),
+                       "the prolongation has 5 rows"));
 }
 
 TEST(EigenSolver, RefusesWrongShapesAndIndices) {

@@ -114,6 +114,7 @@ contains
     call expect(report%levels(1)%rows == 3 .and. report%levels(1)%precision == "fp32", "the levels")
     call expect(sum(report%setup_phases%seconds) > 0 .and. len(report%setup_phases(1)%name) > 0, "the phases")
     call expect(index(report%setup_table, report%levels(1)%name) > 0, "the table")
+    call expect(allocated(report%recovered) .and. size(report%recovered) == 0, "nothing is recovered")
     call expect(size(report%columns) == 2 .and. sum(report%columns%iterations) == report%iterations, "the columns")
 
     call vpgcr_update_values(solver, values)
@@ -151,6 +152,9 @@ contains
     call expect(norm2(x - exact) < 1d-6, "transfers by name")
     call vpgcr_compute(solver, a, transfers=[vpgcr_transfer("curl", g)], stat=stat, errmsg=message)
     call expect_error("no transfer 'curl'")
+    call vpgcr_compute(solver, a, gradient=g, transfers=[vpgcr_transfer("prolongation", g), &
+                                                         vpgcr_transfer("prolongation", g)], stat=stat, errmsg=message)
+    call expect_error("the prolongation is given twice")
 
     call vpgcr_compute(solver, a, gradient=g, coordinates=transpose(xy), stat=stat, errmsg=message)
     call expect_error("the coordinates are 2 x 3")

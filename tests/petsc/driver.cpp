@@ -273,6 +273,7 @@ void run(const std::string& name, const std::string& argument) {
         {"options", [] { CALL(KSPSetFromOptions(ksp)); }}, {"coordinates", set_coordinates},
         {"compose_gradient", [] { compose("G", "vpgcr_gradient"); }},
         {"compose_interpolation", [] { compose("Pi", "vpgcr_interpolation"); }},
+        {"compose_prolongation", [] { compose("P", "vpgcr_prolongation"); }},
         {"new_values", [] { CALL(MatShift(a, 1)); }}, {"new_pattern", add_far_entries},
         {"raise_diagonal", raise_diagonal},
         {"reuse", [] { CALL(KSPSetReusePreconditioner(ksp, PETSC_TRUE)); }},

@@ -1,6 +1,7 @@
 """Programs that were written for hypre's AMS."""
 
 import pytest
+import scipy.sparse
 
 from .conftest import lacking
 from .systems import plane_system, with_interpolations
@@ -68,6 +69,16 @@ def test_type_that_is_fixed_in_the_source_is_replaced(hypre):
     assert result.converged() == [1]
     assert "hypre's type: ams" in result.out
     assert (result.solvers[0]["preconditioner"], result.solvers[0]["inner_precision"]) == ("ams", "fp32")
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_composed_prolongation_is_cut_to_each_subdomain(real, files, gallery, ranks):
+    """Only the solver looks at the values, so its refusal shows that they reached it."""
+    prolongation = scipy.sparse.eye(gallery("definite:8")["A"].shape[0], format="csr")
+    steps = ",options,compose_gradient,coordinates,compose_prolongation,solve"
+    real.drive(f"load={files(P=prolongation)}{steps}", ranks=ranks).converged()
+    spoilt = real.drive(f"load={files(P=float('nan') * prolongation)}{steps}", ranks=ranks)
+    assert spoilt.status != 0 and "the prolongation" in str(spoilt), spoilt
 
 
 def test_dimension_tells_the_columns_of_a_composed_interpolation(real, files):

@@ -21,3 +21,9 @@ def test_messages_name_inputs_as_a_program_gives_them(real, files):
     result = real.drive(f"load={files()},options,solve,view")
     assert "--gradient" in result.out and "composed as vpgcr_gradient" in result.out, result
     assert "--gradient" not in result.err
+
+
+def test_the_view_shows_what_is_forbidden(real, files):
+    forbidden = "-pc_vpgcr_direct never -pc_vpgcr_recover never"
+    result = real.drive(f"load={files()},options,solve,view", f"-ksp_type gcr -pc_type vpgcr {forbidden}")
+    assert forbidden in result.out and "recovered" not in result.solvers[0], result

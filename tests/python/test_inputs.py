@@ -168,3 +168,12 @@ def test_the_preconditioner_comes_from_its_own_matrix(factor):
     assert_solves(A, b, exact)
     assert_solves(A, b, rough)
     assert exact[1].iterations == 1 and rough[1].iterations > 5
+
+
+def test_the_prolongation_reaches_the_solver():
+    A, b = tridiagonal(12), random(12)
+    assert_solves(A, b, vpgcr.solve(A, b, prolongation=sp.eye(12, 4)))
+    with pytest.raises(ValueError, match="the prolongation has 11 rows"):
+        vpgcr.solve(A, b, prolongation=sp.eye(11, 4))
+    with pytest.raises(ValueError, match="the prolongation has 11 rows"):
+        vpgcr.Solver(A, prolongation=sp.eye(11, 4))

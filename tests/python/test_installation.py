@@ -104,3 +104,12 @@ def test_the_wheel(from_git, tmp_path):
     libraries = run("ldd", *package.glob("bin/*"), *package.glob("_core*.so"), folder=tmp_path)
     for path in re.findall(r"lib(?:fmt|benchmark|openblas|zip)\S* => (\S+)", libraries):
         assert Path(path).resolve().parent == package / "lib"
+
+    # cuDSS is an extra, which each binary with the core looks for where pip puts it.
+    assert not list(package.rglob("*cudss*"))
+    (metadata,) = package.parent.glob("vpgcr-*.dist-info/METADATA")
+    assert re.search(r"Requires-Dist: nvidia-cudss-cu13.*extra == .cudss.", metadata.read_text())
+    for binary in (*package.glob("bin/*"), *package.glob("_core*.so")):
+        (folders,) = re.findall(r"path: \[(.*)\]", run("readelf", "-d", binary, folder=tmp_path))
+        searched = [Path(folder.replace("$ORIGIN", str(binary.parent))) for folder in folders.split(":")]
+        assert (package.parent / "nvidia/cu13/lib").resolve() in [folder.resolve() for folder in searched]

@@ -50,3 +50,9 @@ def test_a_split_source_keeps_notes_and_messages_one_for_one():
     _, report = vpgcr.Solver(system.matrix, **edges(system)).solve(b)
     assert [message.code for message in report.messages[-2:]] == ["split_complex_rhs", "negligible_part"]
     assert report.notes == tuple(message.text for message in report.messages)
+
+
+def test_nothing_is_recovered_where_that_is_forbidden():
+    solver = vpgcr.Solver(vpgcr.gallery_system("definite:8").matrix, direct="never", recover="never")
+    assert (solver.options["direct"], solver.options["recover"]) == ("never", "never")
+    assert solver.report.recovered == ()

@@ -39,7 +39,7 @@ def test_the_report_is_that_of_the_program():
     exact = (
         "status reason iterations inner_iterations rows entries device device_name threads inner_precision"
     )
-    for key in [*exact.split(), "inner_solver", "preconditioner"]:
+    for key in [*exact.split(), "inner_solver", "preconditioner", "recovered"]:
         assert ours[key] == printed[key], key
     assert report.history == pytest.approx(printed["history"], rel=1e-3)
     assert len(report.history_seconds) == report.iterations

@@ -83,6 +83,8 @@ class Report:
     """Seconds by name."""
     setup_table: str = field(default="", repr=False)
     """The levels and the phases, as `vpgcr solve --verbose` prints them."""
+    recovered: tuple[str, ...] = ()
+    """What was found from A alone, such as "gradient"."""
 
     @property
     def converged(self) -> bool:
@@ -105,6 +107,6 @@ def report_from(fields: dict[str, Any]) -> Report:
     fields["columns"] = [ColumnReport(**column) for column in fields["columns"]]
     fields["levels"] = [LevelReport(*level) for level in fields["levels"]]
     fields["messages"] = [Message(*message) for message in fields["messages"]]
-    for name in ("history", "history_seconds", "notes", "columns", "levels", "messages"):
+    for name in ("history", "history_seconds", "notes", "columns", "levels", "messages", "recovered"):
         fields[name] = tuple(fields[name])
     return Report(**fields)

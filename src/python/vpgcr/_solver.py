@@ -28,6 +28,7 @@ class Solver:
         coordinates: The nodes' coordinates, of shape (nodes, 2) or (nodes, 3).
         interpolation: Nodal vectors to edge unknowns, in place of the coordinates.
         preconditioner_matrix: The preconditioner is built from this, and not from A.
+        prolongation: For a nodal basis of higher order, the lowest-order unknowns to all unknowns.
         callback: Watches the set-up, and each `update` and `solve` that is not given its own.
         **options: Those of `vpgcr solve --help`, with underscores, such as `inner_precision="fp16"`.
 
@@ -42,11 +43,13 @@ class Solver:
         coordinates: Any = None,
         interpolation: Any = None,
         preconditioner_matrix: Any = None,
+        prolongation: Any = None,
         callback: Callback | None = None,
         **options: OptionValue,
     ) -> None:
         options.update(gradient=gradient, coordinates=coordinates, interpolation=interpolation)
-        self._set_up(A, options | {"preconditioner_matrix": preconditioner_matrix}, {}, callback)
+        options.update(preconditioner_matrix=preconditioner_matrix, prolongation=prolongation)
+        self._set_up(A, options, {}, callback)
         self._issue_warnings()
 
     def solve(self, b: Any, *, x0: Any = None, callback: Callback | None = None) -> tuple[Array, Report]:
@@ -256,6 +259,7 @@ def solve(
     coordinates: Any = None,
     interpolation: Any = None,
     preconditioner_matrix: Any = None,
+    prolongation: Any = None,
     **options: OptionValue,
 ) -> tuple[Array, Report]:
     """Solves A x = b, and returns x and a report. Not converging raises nothing: look at `report.converged`.
@@ -265,9 +269,8 @@ def solve(
     b, x0 = _vectors(b, x0)
     solver = Solver.__new__(Solver)
     options.update(gradient=gradient, coordinates=coordinates, interpolation=interpolation)
-    solver._set_up(
-        A, options | {"preconditioner_matrix": preconditioner_matrix}, {"b": b, "x0": x0}, callback
-    )
+    options.update(preconditioner_matrix=preconditioner_matrix, prolongation=prolongation)
+    solver._set_up(A, options, {"b": b, "x0": x0}, callback)
     solver._issue_warnings()
     outcome = solver._solve(b, x0, callback)
     solver._issue_warnings()
