@@ -16,6 +16,7 @@ namespace vpgcr {
 
 template <class W>
 class Discretisation;
+struct EdgeSpace;
 
 /// What the parts learn of a system while they are built.
 struct Findings {
@@ -35,6 +36,7 @@ struct Space {
   const Partition* blocks = nullptr;      ///< For the smoother.
   const Pattern* node_pattern = nullptr;  ///< Of G'A G, on edges.
   const Pattern* nodes_of_row = nullptr;  ///< The pattern of G, where there is no Discretisation to ask.
+  const EdgeSpace* edges = nullptr;       ///< In place of the Discretisation's.
   bool may_be_wave = false;
   bool has_floating_regions = false;  ///< The smallest pivots are then theirs, and not those of a null space.
   /// Otherwise they take FP32 at least, to carry a constant across a jump in the material.

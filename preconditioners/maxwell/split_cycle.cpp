@@ -145,12 +145,13 @@ struct SplitBuilder {
   template <class W>
   OperatorPtr<W> build_outermost(const Subsystem<W>& system) {
     return with_vector_type<W>(system.precision, [&]<class T>(T) {
-      const EdgeSpace& space = *system.discretisation->edges();
+      const EdgeSpace& space = edges_of(system);
       Embedding<W> embedding{system.a.rows(), system.scaling.factors.data()};
       Subsystem<W> on_edges = system;
       on_edges.true_matrix = nullptr;
-      on_edges.space = {.name = "edges",
-                        .blocks = space.thin_layers ? &space.thin_layers->edge_groups : nullptr};
+      on_edges.space = {.name = "edges", .blocks = system.space.blocks};
+      if (!on_edges.space.blocks && space.thin_layers)
+        on_edges.space.blocks = &space.thin_layers->edge_groups;
       std::optional<GradientBlocks<T>> blocks = gradient_blocks<T>(system, on_edges.space, embedding);
       SharedMatrix<T> shared;
       OperatorPtr<T> cycle = build_solve(*edges, on_edges, shared);
@@ -171,7 +172,7 @@ struct SplitBuilder {
                                                    Embedding<W>& embedding) {
     Context& context = system.context;
     const auto phase = context.phase("gradient space");
-    const EdgeSpace& space = *system.discretisation->edges();
+    const EdgeSpace& space = edges_of(system);
     GradientResponse<W> response(context, system.scaling, system.traits.digits, space.gradient,
                                  multiply_again(context, system.a, space.gradient.forward, a_gradient));
     if (!node_pattern) node_pattern = product_pattern(context, *space.gradient.back.pattern, *a_gradient);

@@ -8,4 +8,10 @@ namespace vpgcr {
 /// system must have a discretisation with edges.
 Recipe split_gradient(const Recipe& edges, const Recipe& potentials);
 
+/// The auxiliary spaces of a system that has edges.
+template <class W>
+const EdgeSpace& edges_of(const Subsystem<W>& system) {
+  return system.space.edges ? *system.space.edges : *system.discretisation->edges();
+}
+
 }  // namespace vpgcr

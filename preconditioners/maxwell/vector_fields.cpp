@@ -5,6 +5,7 @@
 #include "preconditioners/maxwell/field_values.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "preconditioners/maxwell/gradient_space_kernels.hpp"
+#include "preconditioners/maxwell/split_cycle.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 
 namespace vpgcr {
@@ -59,7 +60,7 @@ class VectorFields final : public Coarsener {
   std::optional<Coarsening<W>> step_down(const Subsystem<W>& fine) {
     Context& context = fine.context;
     const auto phase = context.phase("vector fields");
-    const EdgeSpace& space = *fine.discretisation->edges();
+    const EdgeSpace& space = edges_of(fine);
     if (space.axes == 0) return std::nullopt;
     Coarsening<W> fields = space.components.empty()
                                ? lowest_order_fields(context, fine.a, space, *fine.space.node_pattern)

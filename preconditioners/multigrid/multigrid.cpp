@@ -88,6 +88,7 @@ struct LevelBuilder {
   Coarsenings coarsenings;
   Recipe smoother_recipe;
   Recipe coarsest_recipe;
+  bool is_last_step = false;
   static constexpr std::string_view name = "multigrid";
   std::unique_ptr<Coarsener> coarsener = coarsenings.front()();
   std::unique_ptr<Setup> smoother = smoother_recipe.start();
@@ -122,13 +123,14 @@ struct LevelBuilder {
   template <class T, class W>
   void attach(Level<T>& level, const Subsystem<W>& fine, const Coarsening<W>& coarse) {
     Context& context = fine.context;
-    if (!next_level) {
+    if (!next_level && !is_last_step) {
       const Coarsenings rest(coarsenings.begin() + (coarsenings.size() > 1), coarsenings.end());
       next_level = multigrid(rest, smoother_recipe, coarsest_recipe).start();
     }
     const Scaling<W> scaling(context, coarse.matrix);
     SharedMatrix<T> shared;
-    OperatorPtr<T> solve = next_level->build(
+    OperatorPtr<T> solve = build_solve<T>(
+        is_last_step ? *coarsest : *next_level,
         {context, coarse.matrix, scaling, fine.traits, fine.precision, fine.findings, coarse.space}, shared);
     const Precision precision =
         coarse.space.rounds_transfers ? fine.precision : at_least_fp32(fine.precision);
@@ -145,6 +147,12 @@ struct LevelBuilder {
 
 Recipe multigrid(const Coarsenings& coarsenings, const Recipe& smoother, const Recipe& coarsest) {
   return {.start = recipe_of<LevelBuilder>(coarsenings, smoother, coarsest).start, .is_multilevel = true};
+}
+
+Recipe two_levels(const MakeCoarsener& coarsening, const Recipe& smoother, const Recipe& coarse) {
+  return {.start =
+              recipe_of<LevelBuilder>(Coarsenings{coarsening}, smoother, coarse, /*is_last_step=*/true).start,
+          .is_multilevel = true};
 }
 
 }  // namespace vpgcr

@@ -30,9 +30,13 @@ class Coarsener {
                                                            const std::function<double()>& radius) = 0;
 };
 
-using Coarsenings = std::vector<std::unique_ptr<Coarsener> (*)()>;
+using MakeCoarsener = std::function<std::unique_ptr<Coarsener>()>;
+using Coarsenings = std::vector<MakeCoarsener>;
 
 /// A V-cycle. Each level takes the next of `coarsenings`, and the last serves all that follow.
 Recipe multigrid(const Coarsenings& coarsenings, const Recipe& smoother, const Recipe& coarsest);
+
+/// One step down, to whatever `coarse` does there.
+Recipe two_levels(const MakeCoarsener& coarsening, const Recipe& smoother, const Recipe& coarse);
 
 }  // namespace vpgcr
