@@ -10,7 +10,7 @@ namespace vpgcr {
 template <class W>
 struct SampleNodes {
   static constexpr bool heavy = true;
-  enum Total { nodes, coupled_edges, linked_edges, log_energy, coherence, coupling, totals };
+  enum Total { nodes, coupled_edges, linked_edges, log_energy, coherence, coupling, signed_energy, totals };
   CsrRef<W> a;
   CsrRef<double> edges_of_node;
   LengthPower row_factor;
@@ -44,6 +44,7 @@ struct SampleNodes {
     sums.terms[nodes] = 1;
     sums.terms[log_energy] = log10(larger(magnitude(own + between) / own_size, 1e-16));
     sums.terms[coherence] = real_part(between / between_size * conjugate(own / own_size));
+    sums.terms[signed_energy] = real_part((own + between) / own_size * conjugate(own / own_size));
     sums.terms[coupling] = between_size / own_size;
     return sums;
   }

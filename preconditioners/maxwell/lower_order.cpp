@@ -64,17 +64,12 @@ std::optional<LowerOrder> from_gradient(Context& context, const Csr<W>& a, const
   if (!rows || rows->members.count() == a.rows()) return std::nullopt;
   Transfer prolongation =
       with_transpose(context, indicator(context, {rows->places.clone(), rows->members.count()}));
-  const auto [lowest, higher] =
-      measure(context, a.rows(), CountCoupledRows<W>{a.ref(), prolongation.forward.pattern->ref()});
-  if (higher == 0) return std::nullopt;
-  // A scalar potential adds half as many rows at most, on quadrilaterals. A higher order adds as many or
-  // more.
-  constexpr double least_higher_share = 0.7;
+  const bool is_high_order = has_higher_rows(context, a, *rows);
   Csr<double> own_rows = prolongation.back.clone();
   return LowerOrder{.prolongation = std::move(prolongation),
                     .whitney_rows = std::move(*rows),
                     .own_rows = std::move(own_rows),
-                    .is_high_order = higher >= least_higher_share * lowest};
+                    .is_high_order = is_high_order};
 }
 
 void find_ends(Context& context, LowerOrder& lower, const Transfer& whole) {
@@ -101,9 +96,8 @@ std::optional<Subset> find_whitney_rows(Context& context, const Transfer& gradie
   Buffer<Index> flags(context, forward.rows + 1);
   launch(context, forward.rows, FlagWhitneyRows{forward, is_vertex.data(), flags.data()});
   Subset rows = flagged_subset(context, std::move(flags));
-  const Index others = forward.rows - rows.members.count();
   if (rows.members.empty()) return std::nullopt;
-  if (others == 0) return rows;
+  if (rows.members.count() == forward.rows) return rows;
 
   // A nodal basis may have such rows too, but there the gradient of a linear function needs the others.
   constexpr double stray_share = 0.02;
@@ -112,8 +106,19 @@ std::optional<Subset> find_whitney_rows(Context& context, const Transfer& gradie
   launch(context, back.rows, LinearFunction{forward, back, is_vertex.data(), linear.data()});
   const auto [needed, unknown] =
       measure(context, forward.rows, CountHigherParts{forward, rows.places.data(), linear.data()});
-  if (needed > stray_share * others || unknown > most_beside_walls * others) return std::nullopt;
+  if (needed > stray_share * forward.rows || unknown > most_beside_walls * forward.rows) return std::nullopt;
   return rows;
+}
+
+template <class W>
+bool has_higher_rows(Context& context, const Csr<W>& a, const Subset& whitney_rows) {
+  // A scalar potential adds half as many rows at most, on quadrilaterals. A higher order adds as many or
+  // more.
+  constexpr double least_share = 0.7;
+  if (whitney_rows.members.count() == a.rows()) return false;
+  const auto [lowest, higher] =
+      measure(context, a.rows(), CountCoupledRows<W>{a.ref(), whitney_rows.places.data()});
+  return higher > least_share * lowest;
 }
 
 template <class W>
@@ -131,7 +136,8 @@ std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a,
   return lower;
 }
 
-#define VPGCR_INSTANTIATE(W) \
+#define VPGCR_INSTANTIATE(W)                                             \
+  template bool has_higher_rows(Context&, const Csr<W>&, const Subset&); \
   template std::optional<LowerOrder> find_lower_order(Context&, const Csr<W>&, const Discretisation<W>&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 

@@ -15,10 +15,8 @@ struct LowerOrder {
   Csr<double> own_rows{};
   /// From the vertices to the lowest-order edges. Null for nodal elements, or if the ends are not known.
   Transfer gradient{};
-  Subset vertices{};  ///< Among the columns of the whole gradient.
-  /// Whether the other rows are many enough to be a higher order. A circuit or a scalar potential also leaves
-  /// rows of the gradient empty.
-  bool is_high_order = true;
+  Subset vertices{};          ///< Among the columns of the whole gradient.
+  bool is_high_order = true;  ///< As `has_higher_rows`.
 
   [[nodiscard]] Index rows() const { return prolongation.back.rows(); }
   [[nodiscard]] bool is_hierarchical() const { return prolongation.forward.entries() == rows(); }
@@ -32,6 +30,11 @@ std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a,
 
 /// The rows of the Whitney functions. Empty unless the basis is hierarchical, or of the lowest order.
 std::optional<Subset> find_whitney_rows(Context& context, const Transfer& gradient);
+
+/// Whether the other rows are many enough to be a higher order. A circuit, a scalar potential and Dirichlet
+/// conditions also leave rows of the gradient empty.
+template <class W>
+bool has_higher_rows(Context& context, const Csr<W>& a, const Subset& whitney_rows);
 
 /// The auxiliary spaces of the lowest order, which must have a gradient, from those of the whole.
 EdgeSpace lowest_edge_space(Context& context, const LowerOrder& lower, const EdgeSpace& whole);

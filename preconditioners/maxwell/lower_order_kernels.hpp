@@ -83,12 +83,12 @@ struct CountHigherParts {
 template <class W>
 struct CountCoupledRows {
   CsrRef<W> a;
-  PatternRef lowest_of_row;
+  const Index* lowest_places;
   VPGCR_HD Sums<double, 2> operator()(Index row) const {
     Sums<double, 2> counts{};
     for (Index e = a.begin(row); e < a.end(row); ++e) {
       if (a.indices[e] == row || is_zero(a.values[e])) continue;
-      counts.terms[lowest_of_row.length(row) == 0] = 1;
+      counts.terms[lowest_places[row] < 0] = 1;
       break;
     }
     return counts;

@@ -10,6 +10,7 @@
 #include "preconditioners/maxwell/gradient_space_kernels.hpp"
 #include "preconditioners/maxwell/lower_order.hpp"
 #include "preconditioners/maxwell/split_cycle.hpp"
+#include "preconditioners/maxwell/thin_layers.hpp"
 #include "preconditioners/maxwell/vector_fields.hpp"
 #include "preconditioners/multigrid/aggregation.hpp"
 #include "preconditioners/smoothers/chebyshev.hpp"
@@ -114,6 +115,17 @@ Orders find_orders(const Subsystem<W>& system, bool is_factored) {
     Csr<double> forward = multiply(context, orders.lower.prolongation.forward, orders.lower.gradient.forward);
     Csr<double> back = transpose(context, forward);
     orders.split_edges = EdgeSpace{{std::move(forward), std::move(back)}};
+  }
+  if (whole->thin_layers) {
+    const Partition& all = whole->thin_layers->node_clusters;
+    const Pattern& ends = *orders.lower.gradient.forward.pattern;
+    const auto of_vertices = [&] {
+      return Partition{gathered(context, all.labels.data(), orders.lower.vertices.members), all.count};
+    };
+    orders.lowest_edges->thin_layers = lowest_order_layers(context, ends, of_vertices());
+    if (orders.split_edges) orders.split_edges->thin_layers = ThinLayers{of_vertices(), {}};
+    orders.blocks =
+        Partition{whole->thin_layers->edge_groups.labels.clone(), whole->thin_layers->edge_groups.count};
   }
   return orders;
 }

@@ -1,34 +1,129 @@
 #include "preconditioners/maxwell/thin_layers.hpp"
 
-#include "preconditioners/maxwell/edge_geometry_kernels.hpp"
+#include "preconditioners/maxwell/lower_order.hpp"
+#include "preconditioners/maxwell/thin_layers_kernels.hpp"
 
 namespace vpgcr {
+namespace {
 
-template <class W>
-std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& /*a*/, const Transfer& gradient,
-                                           const Buffer<double>& lengths) {
-  if (lengths.empty()) return std::nullopt;
-  // The outer iteration copes with a few slivers by itself.
-  constexpr double slivers = 8;
+/// The outer iteration copes with this many short edges by itself.
+constexpr double slivers = 8;
+
+/// Edges between the same two clusters share a key.
+Partition keys_of_edges(Context& context, const Pattern& ends, const Partition& clusters) {
+  const PatternPtr clusters_of_edge = product_pattern(context, ends, *indicator(context, clusters).pattern);
+  const PatternPtr cluster_graph = column_graph(context, *clusters_of_edge);
+  Buffer<Index> keys(context, ends.rows);
+  launch(context, ends.rows, KeyByClusterPair{clusters_of_edge->ref(), cluster_graph->ref(), keys.data()});
+  return {std::move(keys), cluster_graph->entries() + ends.rows};
+}
+
+/// A flag for each entry of the gradient. Empty if there are only slivers.
+Buffer<std::uint8_t> short_by_length(Context& context, const Transfer& gradient,
+                                     const Buffer<double>& lengths) {
   const Pattern& ends = *gradient.forward.pattern;
   Buffer<double> longest(context, ends.columns);
   launch(context, ends.columns,
          LongestEdgeAtNode{gradient.back.pattern->ref(), lengths.data(), longest.data()});
   Buffer<std::uint8_t> is_short(context, ends.entries());
-  if (measure(context, ends.rows,
-              FlagShortEdges{ends.ref(), lengths.data(), longest.data(), is_short.data()})[0] <= slivers) {
+  const FlagShortEdges flag{ends.ref(), lengths.data(), longest.data(), is_short.data()};
+  if (measure(context, ends.rows, flag)[0] <= slivers) return {};
+  return is_short;
+}
+
+template <class W>
+Partition clusters_across_layers(Context& context, const Twins<W>& twins,
+                                 const Buffer<std::uint8_t>& is_short) {
+  Buffer<Index> parents = sequence(context, twins.ends.columns);
+  launch(context, twins.ends.rows, UniteAcrossLayers<W>{twins, is_short.data(), {parents.data()}});
+  return sets_of(context, parents);
+}
+
+template <class W>
+double count_soft_groups(Context& context, const Csr<W>& a, const Csr<double>& ends,
+                         const Partition& clusters) {
+  const Partition keys = keys_of_edges(context, *ends.pattern, clusters);
+  const Groups groups = group_by(context, keys.labels, keys.count);
+  return measure(context, keys.count,
+                 CountSoftGroups<W>{a.ref(), ends.ref(), clusters.labels.data(), groups.offsets.data(),
+                                    groups.members.data(), keys.labels.data()})[0];
+}
+
+/// `ends` is a gradient of the lowest order, which may have empty rows.
+template <class W>
+std::optional<Partition> clusters_from_values(Context& context, const Csr<W>& a, const Transfer& ends,
+                                              bool is_known_thin) {
+  const Twins<W> twins{a.ref(), ends.forward.ref(), ends.back.ref()};
+  Buffer<std::uint8_t> is_short(context, ends.forward.entries());
+  const double found = measure(context, a.rows(), FlagEdgesBetweenTwins<W>{twins, is_short.data()})[0];
+  // Edges on a free surface, or on a jump in the material, may pass for short ones. A sliver has three
+  // groups.
+  if (!is_known_thin && (found <= slivers ||
+                         count_soft_groups(context, a, ends.forward,
+                                           clusters_across_layers(context, twins, is_short)) <= 3 * slivers))
     return std::nullopt;
+  const Csr<W> potentials = multiply(context, ends.back, multiply(context, a, ends.forward));
+  if (1)
+    launch(context, a.rows(),
+           FlagEdgesByPotentials<W>{a.ref(), ends.forward.ref(), potentials.ref(), is_short.data()});
+  return clusters_across_layers(context, twins, is_short);
+}
+
+Transfer only_rows(Context& context, const Transfer& gradient, const Subset& rows) {
+  Buffer<Index> own_or_none = rows.places.clone();
+  launch(context, own_or_none.count(), Relabel{own_or_none.data(), rows.members.data()});
+  Csr<double> forward = extract(context, gradient.forward,
+                                {own_or_none.count(), own_or_none.data(), gradient.back.rows(), nullptr});
+  Csr<double> back = transpose(context, forward);
+  return {std::move(forward), std::move(back)};
+}
+
+}  // namespace
+
+ThinLayers lowest_order_layers(Context& context, const Pattern& ends, Partition clusters) {
+  const Partition keys = keys_of_edges(context, ends, clusters);
+  return {std::move(clusters), parts_of_at_most(context, keys.labels, keys.count, largest_block)};
+}
+
+Partition high_order_blocks(Context& context, const Pattern& a, const Pattern& ends,
+                            const Partition& clusters) {
+  // A second-order hexahedron puts ten rows in a block for each layer.
+  const Index largest = 4 * largest_block;
+  const PatternPtr vertices_around = product_pattern(context, a, ends);
+  Buffer<std::uint32_t> hashes(context, a.rows);
+  launch(context, a.rows,
+         HashCornerClusters{a.ref(), vertices_around->ref(), clusters.labels.data(), hashes.data()});
+  Buffer<Index> parents = sequence(context, a.rows);
+  launch(context, a.rows, UniteSameHashes{a.ref(), hashes.data(), {parents.data()}});
+  const Partition stacks = sets_of(context, parents);
+  return parts_of_at_most(context, stacks.labels, stacks.count, largest);
+}
+
+template <class W>
+std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& a, const Transfer& gradient,
+                                           const Buffer<double>& lengths) {
+  const bool has_lengths = !lengths.empty();
+  const Buffer<std::uint8_t> is_short =
+      has_lengths ? short_by_length(context, gradient, lengths) : Buffer<std::uint8_t>();
+  if (has_lengths && is_short.empty()) return std::nullopt;
+  const std::optional<Subset> rows = find_whitney_rows(context, gradient);
+  if (!rows) return std::nullopt;
+  const bool is_lowest_order = !has_higher_rows(context, a, *rows);
+  const Pattern& all = *gradient.forward.pattern;
+  if (has_lengths && is_lowest_order) {
+    const Selection short_edges{all.rows, nullptr, all.columns, nullptr, is_short.data()};
+    return lowest_order_layers(context, all,
+                               connected_columns(context, *extraction(context, all, short_edges).pattern));
   }
 
-  const PatternPtr short_edges =
-      extraction(context, ends, {ends.rows, nullptr, ends.columns, nullptr, is_short.data()}).pattern;
-  Partition clusters = connected_columns(context, *short_edges);
-  const PatternPtr clusters_of_edge = product_pattern(context, ends, *indicator(context, clusters).pattern);
-  const PatternPtr cluster_graph = column_graph(context, *clusters_of_edge);
-  Buffer<Index> keys(context, ends.rows);
-  launch(context, ends.rows, KeyByClusterPair{clusters_of_edge->ref(), cluster_graph->ref(), keys.data()});
-  return ThinLayers{std::move(clusters),
-                    parts_of_at_most(context, keys, cluster_graph->entries() + ends.rows, largest_block)};
+  std::optional<Transfer> part;
+  const Transfer& ends =
+      rows->members.count() == a.rows() ? gradient : part.emplace(only_rows(context, gradient, *rows));
+  std::optional<Partition> clusters = clusters_from_values(context, a, ends, has_lengths);
+  if (!clusters) return std::nullopt;
+  if (is_lowest_order) return lowest_order_layers(context, *ends.forward.pattern, std::move(*clusters));
+  Partition blocks = high_order_blocks(context, *a.pattern, *ends.forward.pattern, *clusters);
+  return ThinLayers{std::move(*clusters), std::move(blocks)};
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                    \

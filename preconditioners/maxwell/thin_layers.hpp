@@ -7,10 +7,18 @@ namespace vpgcr {
 /// Blocks of the smoothers are cut at this size, which bounds the cost of inverting them.
 inline constexpr Index largest_block = 48;
 
-/// Empty unless the mesh has flat elements, on which point smoothers fail.
+/// Empty unless the mesh has flat elements, on which point smoothers fail. Without `lengths`, they are
+/// found from the values of A. The gradient must be of the lowest order, or of a hierarchical basis.
 template <class W>
 std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& a, const Transfer& gradient,
                                            const Buffer<double>& lengths);
+
+ThinLayers lowest_order_layers(Context& context, const Pattern& ends, Partition clusters);
+
+/// Stacks the edges, faces and cells whose corners lie in the same clusters. `ends` is the pattern of the
+/// vertices' gradients.
+Partition high_order_blocks(Context& context, const Pattern& a, const Pattern& ends,
+                            const Partition& clusters);
 
 /// The clusters as smoother blocks, for `copies` copies of some nodes, or of all. Empty without thin layers.
 std::optional<Partition> cluster_blocks(Context& context, const EdgeSpace& space, const Buffer<Index>* nodes,

@@ -1,0 +1,221 @@
+#pragma once
+
+// Kernels that find thin layers from the values of A. Across such a layer, each edge has a twin, and the curl
+// ties the two together: scaled by their diagonals, their coupling is 1/2 in a stack of layers and up to 1
+// for a single one. On well-shaped elements it is about 0.2.
+
+#include "matrices/graph_kernels.hpp"
+#include "preconditioners/maxwell/edge_geometry_kernels.hpp"
+
+namespace vpgcr {
+
+/// What a hexahedron three times as wide as it is high gives.
+inline constexpr double thin_coupling = 0.42;
+
+/// Minus a_ij over the root of a_ii a_jj, in the phase of a_ii.
+template <class W>
+VPGCR_HD double scaled_coupling(W between, W first, W second) {
+  if (is_zero(first) || is_zero(second)) return 0;
+  return -real_part(between / first) * sqrt(magnitude(first) / magnitude(second));
+}
+
+/// The edges that meet a given one at its first end, each with its twin at the second.
+template <class W>
+struct Twins {
+  CsrRef<W> a;
+  CsrRef<double> ends;
+  CsrRef<double> edges_of_node;
+
+  struct Twin {
+    Index row;
+    double coupling;
+  };
+
+  VPGCR_HD Index node(Index edge, int end) const { return ends.indices[ends.begin(edge) + end]; }
+
+  /// Whether entry `e` of the first end's edges shares an element with `edge`.
+  VPGCR_HD bool is_beside(Index edge, Index e) const {
+    return edges_of_node.indices[e] != edge && a.find(edge, edges_of_node.indices[e]) >= 0;
+  }
+
+  VPGCR_HD Twin twin_of(Index edge, Index e) const {
+    const Index row = edges_of_node.indices[e];
+    const W diagonal = a.at(row, row);
+    Twin best{-1, 0};
+    for (Index f = edges_of_node.begin(node(edge, 1)); f < edges_of_node.end(node(edge, 1)); ++f) {
+      const Index other = edges_of_node.indices[f];
+      const Index entry = other == edge ? -1 : a.find(row, other);
+      if (entry < 0) continue;
+      const double sign = edges_of_node.values[e] * edges_of_node.values[f] > 0 ? 1 : -1;
+      const double coupling = sign * scaled_coupling(a.values[entry], diagonal, a.at(other, other));
+      if (coupling > best.coupling) best = {other, coupling};
+    }
+    return best;
+  }
+
+  /// -1 if the gradient has none.
+  VPGCR_HD Index far_end(Index edge, Index near) const {
+    return ends.length(edge) == 2 ? node(edge, node(edge, 0) == near) : -1;
+  }
+};
+
+/// Flags the entries of G on edges all of whose neighbours have a twin, and counts those edges.
+template <class W>
+struct FlagEdgesBetweenTwins {
+  static constexpr bool heavy = true;
+  Twins<W> twins;
+  std::uint8_t* keep;
+
+  VPGCR_HD bool is_short(Index edge) const {
+    // Most edges end here, at their first neighbour.
+    constexpr double weakest = 0.3;
+    double sum = 0;
+    int count = 0;
+    const Index first = twins.node(edge, 0);
+    for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
+      if (!twins.is_beside(edge, e)) continue;
+      const double coupling = twins.twin_of(edge, e).coupling;
+      if (coupling < weakest) return false;
+      sum += coupling;
+      ++count;
+    }
+    return count > 0 && sum >= thin_coupling * count;
+  }
+
+  VPGCR_HD Sums<double, 1> operator()(Index edge) const {
+    const bool found = twins.ends.length(edge) == 2 && is_short(edge);
+    for (Index e = twins.ends.begin(edge); e < twins.ends.end(edge); ++e) keep[e] = found;
+    return {found ? 1.0 : 0.0};
+  }
+};
+
+/// Where the mass term outweighs the curl, it hides the twins, and G'A G shows the short edges in their
+/// place.
+template <class W>
+struct FlagEdgesByPotentials {
+  CsrRef<W> a;
+  CsrRef<double> ends;
+  CsrRef<W> potentials;
+  std::uint8_t* keep;
+  VPGCR_HD void operator()(Index edge) const {
+    // Far above what is left when the curl cancels.
+    constexpr double least_mass = 1e-3;
+    if (ends.length(edge) != 2) return;
+    const Index e = ends.begin(edge);
+    const Index i = ends.indices[e];
+    const Index j = ends.indices[e + 1];
+    const W between = potentials.at(i, j);
+    if (magnitude(between) > least_mass * magnitude(ends.values[e] * ends.values[e] * a.at(edge, edge)) &&
+        scaled_coupling(between, potentials.at(i, i), potentials.at(j, j)) >= thin_coupling)
+      keep[e] = keep[e + 1] = true;
+  }
+};
+
+/// Unites the ends of each short edge, and those of the opposite side of its quadrilaterals. That side has no
+/// row if it lies in a wall.
+template <class W>
+struct UniteAcrossLayers {
+  static constexpr bool heavy = true;
+  Twins<W> twins;
+  const std::uint8_t* is_short;
+  Forest forest;
+  VPGCR_HD void operator()(Index edge) const {
+    if (twins.ends.length(edge) != 2 || !is_short[twins.ends.begin(edge)]) return;
+    const Index first = twins.node(edge, 0);
+    forest.unite(first, twins.node(edge, 1));
+    for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
+      if (!twins.is_beside(edge, e)) continue;
+      const auto twin = twins.twin_of(edge, e);
+      if (twin.coupling < thin_coupling) continue;
+      const Index from = twins.far_end(twins.edges_of_node.indices[e], first);
+      const Index to = twins.far_end(twin.row, twins.node(edge, 1));
+      if (from >= 0 && to >= 0) forest.unite(from, to);
+    }
+  }
+};
+
+/// Counts the groups of edges between two clusters whose sum has next to no energy, beside its diagonal. A
+/// point smoother cannot reduce such an error.
+template <class W>
+struct CountSoftGroups {
+  static constexpr bool heavy = true;
+  CsrRef<W> a;
+  CsrRef<double> ends;
+  const Index* clusters;
+  const Index* offsets;
+  const Index* members;
+  const Index* groups;
+
+  /// The edge's entry of G at the lower of its clusters, or 0 within one.
+  VPGCR_HD double weight(Index edge) const {
+    if (ends.length(edge) != 2) return 0;
+    const Index e = ends.begin(edge);
+    const Index first = clusters[ends.indices[e]];
+    const Index second = clusters[ends.indices[e + 1]];
+    return first == second ? 0 : ends.values[e + (second < first)];
+  }
+
+  VPGCR_HD Sums<double, 1> operator()(Index group) const {
+    // About what a single layer gives whose elements are twenty times as wide as they are high.
+    constexpr double soft = 0.04;
+    if (offsets[group + 1] - offsets[group] < 2 || weight(members[offsets[group]]) == 0) return {};
+    W energy{};
+    double diagonal = 0;
+    for (Index place = offsets[group]; place < offsets[group + 1]; ++place) {
+      const Index row = members[place];
+      for (Index e = a.begin(row); e < a.end(row); ++e) {
+        if (groups[a.indices[e]] != group) continue;
+        const W term = weight(row) * weight(a.indices[e]) * a.values[e];
+        energy += term;
+        diagonal += a.indices[e] == row ? magnitude(term) : 0;
+      }
+    }
+    return {magnitude(energy) < soft * diagonal ? 1.0 : 0.0};
+  }
+};
+
+/// A hash of the clusters in which the corners of a row's edge, face or cell lie. A corner is a vertex that
+/// all the row's neighbours have around them too.
+struct HashCornerClusters {
+  static constexpr bool heavy = true;
+  PatternRef a;
+  PatternRef vertices_around;
+  const Index* clusters;
+  std::uint32_t* hashes;
+
+  VPGCR_HD bool is_corner(Index row, Index vertex) const {
+    for (Index e = a.begin(row); e < a.end(row); ++e) {
+      if (vertices_around.find(a.indices[e], vertex) < 0) return false;
+    }
+    return true;
+  }
+
+  VPGCR_HD void operator()(Index row) const {
+    constexpr int most_corners = 8;
+    Index seen[most_corners];
+    int count = 0;
+    std::uint32_t hash = 0;
+    for (Index e = vertices_around.begin(row); e < vertices_around.end(row) && count < most_corners; ++e) {
+      const Index vertex = vertices_around.indices[e];
+      bool is_new = true;
+      for (int k = 0; k < count; ++k) is_new &= seen[k] != clusters[vertex];
+      if (!is_new || !is_corner(row, vertex)) continue;
+      seen[count++] = clusters[vertex];
+      hash += shuffled(clusters[vertex] + 1);
+    }
+    hashes[row] = count > 0 ? hash : ~shuffled(row);
+  }
+};
+
+struct UniteSameHashes {
+  PatternRef a;
+  const std::uint32_t* hashes;
+  Forest forest;
+  VPGCR_HD void operator()(Index row) const {
+    for (Index e = a.begin(row); e < a.end(row) && a.indices[e] < row; ++e) {
+      if (hashes[a.indices[e]] == hashes[row]) forest.unite(row, a.indices[e]);
+    }
+  }
+};
+
+}  // namespace vpgcr
