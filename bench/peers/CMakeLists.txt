@@ -1,4 +1,4 @@
-add_executable(vpgcr_peers main.cpp peers.cpp shuffle.cpp)
+add_executable(vpgcr_peers direct.cpp main.cpp peers.cpp shuffle.cpp)
 set_target_properties(vpgcr_peers PROPERTIES OUTPUT_NAME vpgcr-peers)
 target_link_libraries(vpgcr_peers PRIVATE vpgcr_bench)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

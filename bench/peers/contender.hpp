@@ -43,4 +43,8 @@ std::string why_no_hypre(const Context& context);
 template <class Scalar>
 std::vector<Contender<Scalar>> hypre_contenders(const Contest<Scalar>& contest);
 
+/// cuDSS on a GPU, and MUMPS on the CPU.
+template <class Scalar>
+Contender<Scalar> direct_contender(Context& context, const LinearSystem<Scalar>& system);
+
 }  // namespace vpgcr::bench

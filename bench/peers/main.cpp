@@ -68,8 +68,9 @@ void run(const Arguments& arguments) {
 }
 
 int parse_and_run(int argc, char** argv) {
-  CLI::App app("Runs vpgcr, hypre and Jacobi-CG on the same systems, each to the same true residual.",
-               "vpgcr-peers");
+  CLI::App app(
+      "Runs vpgcr, hypre, Jacobi-CG and a direct solver on the same systems, each to the same true residual.",
+      "vpgcr-peers");
   Arguments arguments;
   PeerSettings& settings = arguments.settings;
   app.add_option("systems", arguments.systems, "NAME:N, or a folder with A, b, G and xyz")->required();
@@ -88,6 +89,7 @@ int parse_and_run(int argc, char** argv) {
   app.add_option("--cg-steps", settings.cg_steps, "The limit of Jacobi-CG; 0 leaves it out")
       ->check(CLI::NonNegativeNumber);
   app.add_flag("--hypre,!--no-hypre", settings.with_hypre, "Runs hypre, if it was found");
+  app.add_flag("--direct-solver", settings.with_direct, "Runs cuDSS on a GPU, or MUMPS on the CPU, in FP64");
   app.add_flag("--matrix-only", arguments.matrix_only, "Withholds the gradient and the coordinates");
   app.add_flag("--shuffle", arguments.shuffled, "Renumbers the unknowns at random");
   app.add_flag("--json", arguments.json, "Prints JSON");

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "backend/fits_in_memory.hpp"
 #include "backend/host/stopwatch.hpp"
 #include "bench/peers/baseline.hpp"
 #include "bench/peers/contender.hpp"
 #include "cli/samples.hpp"
+#include "preconditioners/direct/sparse_factors.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "strategy/problem.hpp"
 
@@ -145,7 +147,14 @@ std::vector<Record> compare_with_peers(const std::string& name, const LinearSyst
 #else
   const std::string absence = "CMake found none";
 #endif
-  if (settings.with_hypre && !absence.empty()) notes = {fmt::format("hypre is left out: {}.", absence)};
+  if (settings.with_hypre && !absence.empty() && notes.empty())
+    notes = {fmt::format("hypre is left out: {}.", absence)};
+  if (settings.with_direct) {
+    const std::string& fault = why_no_factors(*context);
+    if (!fault.empty()) throw Error(ErrorCode::invalid_option, fault);
+    if (!fits_in_memory([&] { enter(direct_contender(*context, system)); }))
+      notes.push_back(fmt::format("The FP64 factors of {} do not fit in memory.", name));
+  }
   if (kind.hermitian && settings.cg_steps > 0) enter(cg_contender(*context, system, settings.cg_steps));
   return rows;
 }

@@ -16,6 +16,7 @@ struct PeerSettings {
   /// Jacobi-CG is stopped here, and listed as not converged. 0 leaves it out.
   int cg_steps = 12000;
   bool with_hypre = true;
+  bool with_direct = false;
   /// Further inner precisions in which to run vpgcr.
   std::vector<Precision> precisions{};
 };
