@@ -55,12 +55,11 @@ HubGraph complete(Context& context, const Pattern& a, PatternPtr hubs) {
 }  // namespace
 
 HubGraph find_hub_graph(Context& context, const Pattern& a, const Pattern* nodes_of_row) {
-  if (!nodes_of_row) return complete(context, a, uncovered_rows_as_hubs(context, a));
-  HubGraph nodes = complete(context, a, nodes_as_hubs(context, a, *nodes_of_row));
-  if (longest_row(context, *nodes_of_row) <= 2) return nodes;
-  // The nodes are of higher order, and the vertices cover the others.
-  const HubGraph vertices = find_hub_graph(context, *nodes.graph, nullptr);
-  return {product_pattern(context, *nodes.hubs_of_row, *vertices.hubs_of_row), vertices.graph};
+  // The nodes of a higher order give more fill than the rows do.
+  const bool has_vertices = nodes_of_row && longest_row(context, *nodes_of_row) <= 2;
+  return complete(
+      context, a,
+      has_vertices ? nodes_as_hubs(context, a, *nodes_of_row) : uncovered_rows_as_hubs(context, a));
 }
 
 Groups rows_by_rank(Context& context, const HubGraph& hubs, const std::vector<Index>& ranks) {

@@ -12,7 +12,8 @@ struct HubGraph {
   PatternPtr graph;
 };
 
-/// The hubs are the columns of `nodes_of_row`, if it is not null, or else the rows that no other covers.
+/// The hubs are the columns of `nodes_of_row`, if these are the ends of edges. Else, or if it is null, they
+/// are the rows that no other covers.
 HubGraph find_hub_graph(Context& context, const Pattern& a, const Pattern* nodes_of_row);
 
 /// The rows of each hub, given the hubs' ranks.

@@ -17,6 +17,9 @@ namespace {
 template <class T>
 constexpr double diagonal_shift = std::is_same_v<Real<T>, float> ? 1e-6 : 1e-14;
 
+/// With less, each step would add so much of a null vector to x that it passes for an error.
+constexpr double shift_if_singular = 1e-10;
+
 template <class T>
 using FactorsPtr = std::shared_ptr<Factorisation<T>>;
 
@@ -44,10 +47,19 @@ class Substitution final : public Operator<T> {
 
 template <class W>
 const Pattern* nodes_of_row(const Subsystem<W>& system) {
-  if (system.space.nodes_of_row || !system.discretisation) return system.space.nodes_of_row;
-  const EdgeSpace* edges = system.discretisation->edges();
-  return edges && edges->gradient.forward.rows() == system.a.rows() ? edges->gradient.forward.pattern.get()
-                                                                    : nullptr;
+  if (system.space.nodes_of_row || !system.discretisation || !system.discretisation->has_edges())
+    return system.space.nodes_of_row;
+  const Csr<double>& gradient = system.discretisation->edges()->gradient.forward;
+  return gradient.rows() == system.a.rows() ? gradient.pattern.get() : nullptr;
+}
+
+/// By inverse iteration: the factors of a singular matrix magnify some vector by the inverse of their shift.
+template <class T>
+bool finds_null_vector(Context& context, Factorisation<T>& factors, Index rows) {
+  launch(context, rows, FillRandom<T>{factors.rhs()});
+  const T* x = factors.solve();
+  launch(context, rows, ScaleAdd<T>{factors.rhs(), 1 / norm(context, x, rows), x});
+  return 10 * diagonal_shift<T> * norm(context, factors.solve(), rows) > 1;
 }
 
 struct FactorsBuilder {
@@ -73,8 +85,7 @@ struct FactorsBuilder {
     terms->has_old_factors = !weights.empty();
     if (!terms->has_old_factors) {
       if (!factors) factors = start_factorisation<T>(context, plan);
-      factors->factor(
-          to_factor<T>(context, system.a, system.scaling, plan.is_upper_triangle, diagonal_shift<T>));
+      factor(*factors, system);
       kept_scaling = system.scaling.factors.clone();
     }
     kept = factors;
@@ -89,6 +100,19 @@ struct FactorsBuilder {
       solve->label->precision = at_least_fp32(system.precision);
     }
     return solve;
+  }
+
+  template <class T>
+  void factor(Factorisation<T>& factors, const Subsystem<Wide<T>>& system) const {
+    const auto with_shift = [&](double shift) {
+      factors.factor(to_factor<T>(system.context, system.a, system.scaling, system.traits.symmetric, shift));
+    };
+    with_shift(diagonal_shift<T>);
+    if constexpr (std::is_same_v<T, Wide<T>>) {
+      terms->is_singular =
+          !terms->has_faint_modes && finds_null_vector(system.context, factors, system.a.rows());
+      if (terms->is_singular) with_shift(shift_if_singular);
+    }
   }
 
   /// Null if they are of another kind. They are put back only once they are whole again.

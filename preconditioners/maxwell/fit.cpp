@@ -40,16 +40,20 @@ Buffer<double> checked_edge_lengths(Context& context, const EdgeMesh& mesh) {
 template <class W>
 int best_length_power(Context& context, const Csr<W>& a, const Csr<double>& edges_of_node,
                       const Buffer<double>& lengths) {
-  const auto mean_log_energy = [&](int power) {
+  using Total = SampleNodes<W>;
+  const auto means = [&](int power) {
     const auto totals = sample_nodes(context, a, edges_of_node, {lengths.data(), power});
-    return totals[SampleNodes<W>::log_energy] / std::max(totals[SampleNodes<W>::nodes], 1.0);
+    const double nodes = std::max(totals[Total::nodes], 1.0);
+    return std::pair(totals[Total::log_energy] / nodes, totals[Total::signed_energy] / nodes);
   };
   constexpr double clear_gain = 0.5;
   constexpr double cancels_beyond_doubt = -4;
-  const double as_given = mean_log_energy(0);
+  const auto [as_given, signed_as_given] = means(0);
   if (as_given < cancels_beyond_doubt) return 0;
   for (const int power : {-1, 1}) {
-    if (mean_log_energy(power) < as_given - clear_gain) return power;
+    // On a wave, the curl of a wrong gradient may cancel its negative mass term.
+    const auto [log_energy, signed_energy] = means(power);
+    if (log_energy < as_given - clear_gain && signed_energy < signed_as_given) return power;
   }
   return 0;
 }

@@ -72,6 +72,13 @@ void PreparedSystem<W>::making_room(const std::function<void()>& work) {
 
 template <class W>
 std::size_t PreparedSystem<W>::columns_at_once(std::size_t waiting) {
+  const std::size_t present = columns_to_pack(waiting);
+  ladder_->expect(static_cast<int>(present), static_cast<int>(waiting - present));
+  return present;
+}
+
+template <class W>
+std::size_t PreparedSystem<W>::columns_to_pack(std::size_t waiting) {
   if (waiting < fewest_to_pack || !has_room_for_packs_) return 1;
   bool packs = false;
   const auto prepare = [&] {

@@ -57,6 +57,7 @@ class PreparedSystem {
   void judge(Column<W>& column);
   void look_to_fp64(Column<W>& column, Verdict& verdict);
   void leave(Column<W>& column);
+  std::size_t columns_to_pack(std::size_t waiting);
   void stop_packing();
   void free_memory();
   void making_room(const std::function<void()>& work);

@@ -6,7 +6,8 @@ namespace vpgcr {
 template <class W>
 OperatorPtr<W> build_method(Context& context, const Problem<W>& problem, const Method& method, Setup& setup,
                             Findings& findings) {
-  const bool has_own_matrix = problem.preconditioner_matrix && !method.is_stationary();
+  const bool has_own_matrix =
+      problem.preconditioner_matrix && !method.is_stationary() && !method.factors_a_itself;
   const MeasuredMatrix<W>& matrix = has_own_matrix ? *problem.preconditioner_matrix : problem.a;
   const double contrast = std::max(problem.regions.contrast, 1 / problem.regions.faintest_leak);
   return setup.build_outermost(

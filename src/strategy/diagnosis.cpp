@@ -45,8 +45,9 @@ std::optional<Reason> Diagnosis<W>::cause_of(const Stall& stall, const Buffer<W>
 
   const bool may_float =
       problem_.regions.faintest_leak < threshold::leak_like_null && !problem_.regions.has_null_constant;
-  const bool is_exact =
-      method.recipe.is_exact && method.solver == InnerSolver::none && !problem_.preconditioner_matrix;
+  const bool is_exact = method.recipe.is_exact && method.precision == Precision::fp64 &&
+                        method.solver == InnerSolver::none &&
+                        (!problem_.preconditioner_matrix || method.factors_a_itself);
   if (!may_float && ((stall.met_null_space && method.precision == Precision::fp64) ||
                      (is_exact && factors_find_null_vector(b, inner)))) {
     notes.push_back(

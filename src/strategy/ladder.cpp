@@ -6,9 +6,17 @@
 
 #include "backend/fits_in_memory.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
+#include "strategy/plan_notes.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
+namespace {
+
+Message skipped(const Method& method, std::string_view cause) {
+  return info("method_skipped", fmt::format("Could not move on to {}: {}.", method.describe(), cause));
+}
+
+}  // namespace
 
 template <class W>
 Ladder<W>::Ladder(Context& context, const Problem<W>& problem, const Options& options,
@@ -22,15 +30,17 @@ Ladder<W>::Ladder(Context& context, const Problem<W>& problem, const Options& op
       is_inherited_(kept.setup != nullptr),
       usual_steps_for_a_digit_(experience.steps_for_a_digit),
       free_memory_(std::move(free_memory)),
-      notes_(notes) {
-  plan_ = plan_methods(context, options, problem, notes);
+      notes_(notes),
+      factors_(context, problem, kept.ledger) {
+  factors_.weigh_old_factors();
+  plan_ = plan_methods(context, options, problem, factors_, notes);
   if (experience.method) start_with(*experience.method);
   built();
 }
 
-/// The next matrix is likely as hard as the last. But what comes after multigrid is so much slower that
-/// multigrid gets another chance. The methods that are passed over stay in the plan, but for lower
-/// precisions.
+/// The next matrix is likely as hard as the last. But the iterations that come after multigrid are so much
+/// slower that multigrid gets another chance. The methods that are passed over stay in the plan, but for
+/// lower precisions.
 template <class W>
 void Ladder<W>::start_with(const Method& reached) {
   const auto is_alike = [&](const Method& planned) { return planned.is_like(reached); };
@@ -38,7 +48,7 @@ void Ladder<W>::start_with(const Method& reached) {
     return is_alike(planned) && planned.precision == reached.precision;
   });
   if (found == plan_.begin() || found == plan_.end() ||
-      reached.recipe.is_multilevel != plan_.front().recipe.is_multilevel) {
+      (!reached.is_direct() && reached.recipe.is_multilevel != plan_.front().recipe.is_multilevel)) {
     return;
   }
   try {
@@ -49,8 +59,9 @@ void Ladder<W>::start_with(const Method& reached) {
   } catch (const Interrupted&) {
     return;
   }
-  const auto moved = plan_.erase(std::find_if(plan_.begin(), found, is_alike), found);
-  std::rotate(plan_.begin(), moved, moved + 1);
+  plan_.erase(std::find_if(plan_.begin(), found, is_alike),
+              plan_.begin() + static_cast<std::ptrdiff_t>(rung_));
+  std::ranges::stable_partition(plan_, is_alike);
   rung_ = 0;
   notes_.push_back(info("last_method",
                         fmt::format("Starting with {}, which the last matrix needed.", method().describe())));
@@ -60,27 +71,37 @@ template <class W>
 void Ladder<W>::build(std::size_t rung) {
   inner_.reset();
   released_levels_.clear();
-  const Method& next = plan_[rung];
-  if (!kept_.setup || !next.is_like(*kept_.method)) {
-    kept_ = {next.recipe.start(), next};
-    is_inherited_ = false;
-  }
-  // Another precision of such a method has other limits.
-  const std::unique_ptr<Setup> used_once = next.recipe.is_multilevel ? nullptr : std::move(kept_.setup);
   Findings findings{.faintest_mass = findings_.faintest_mass};
   context_.stop.interruptibly([&] {
     try {
+      const bool may_pass_over = plan_[rung].is_direct() && plan_[rung].recipe.splits_gradients &&
+                                 rung + 1 < plan_.size() && plan_[rung + 1].is_like(plan_[rung]);
+      if (may_pass_over && !factors_.gains_by_splitting()) ++rung;
+      const Method& next = plan_[rung];
+      if (!kept_.setup || !next.is_like(*kept_.method) ||
+          next.recipe.splits_gradients != kept_.method->recipe.splits_gradients) {
+        kept_ = {next.recipe.start(), next, kept_.ledger};
+        is_inherited_ = false;
+      }
+      // Another precision of any other method has other limits.
+      const bool is_kept =
+          next.recipe.is_multilevel || (next.is_direct() && next.solver == InnerSolver::none);
+      const std::unique_ptr<Setup> used_once = is_kept ? nullptr : std::move(kept_.setup);
       inner_ = build_method(context_, problem_, next, used_once ? *used_once : *kept_.setup, findings);
     } catch (const std::bad_alloc&) {
       throw Error(ErrorCode::out_of_memory, "out of host memory");
     }
   });
+  if (plan_[rung].is_direct()) {
+    is_inherited_ = factors_.terms()->has_old_factors;
+    if (!is_inherited_) factors_.count_new_factors();
+  }
   findings_ = std::move(findings);
   notes_.insert(notes_.end(), findings_.notes.begin(), findings_.notes.end());
   rung_ = rung;
   shortfall_ = 1;
+  if (!problem_.discretisation->has_edges() || findings_.faintest_mass) return;
   const EdgeSpace* edges = problem_.discretisation->edges();
-  if (!edges || findings_.faintest_mass) return;
   fits_in_memory([&] {
     findings_.faintest_mass = GradientResponse<W>(context_, problem_.field(), edges->gradient).faintest_mass;
   });
@@ -103,22 +124,25 @@ void Ladder<W>::build_first_that_fits() {
     if (refused && plan_[rung].preconditioner == refused->preconditioner) continue;
     try {
       build(rung);
-      if (rung + 1 < plan_.size()) Buffer<W>(context_, threshold::vectors_of_a_solve * problem_.rows());
+      if (rung_ + 1 < plan_.size()) Buffer<W>(context_, threshold::vectors_of_a_solve * problem_.rows());
       if (refusal) {
+        may_turn_to_factors_ &= !wanted.is_direct();
         notes_.push_back(
-            info("no_room", fmt::format("There is no room for {} ({}), so the inner solve is {}.",
-                                        wanted.describe(), refusal->what(), method().describe())));
+            refusal->code() != ErrorCode::out_of_memory
+                ? skipped(wanted, refusal->what())
+                : info("no_room", fmt::format("There is no room for {} ({}), so the inner solve is {}.",
+                                              wanted.describe(), refusal->what(), method().describe())));
       }
       return;
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::device_failure || (!refusal && error.code() != ErrorCode::out_of_memory))
-        throw;
+      const bool may_go_on = refusal || error.code() == ErrorCode::out_of_memory || wanted.factors_a_itself;
+      if (error.code() == ErrorCode::device_failure || !may_go_on) throw;
       if (!refusal) refusal = error;
       refused = plan_[rung];
       inner_.reset();
       // What an earlier matrix left may be all that is in the way.
       if (is_inherited_) throw;
-      kept_ = {};
+      kept_.setup.reset();
     }
   }
   throw Error(*refusal);
@@ -157,10 +181,14 @@ template <class W>
 void Ladder<W>::turn_to(std::size_t task) {
   source_ = sources_[task];
   last_chance_ = false;
+  next_pause_ = 0;
+  pace_.begin_run();
 }
 
 template <class W>
 Operator<W>& Ladder<W>::inner(double needed) {
+  pace_.mark(needed);
+  is_slow_ = pace_.steps() >= next_pause_ && is_outpaced_by(factors_.least_seconds());
   asked_ = method().limits.tolerance;
   // The last of the long inner solves need only close the gap that is left.
   if (method().is_long && !options_.inner_tolerance)
@@ -172,10 +200,23 @@ Operator<W>& Ladder<W>::inner(double needed) {
 template <class W>
 void Ladder<W>::observe(const GcrStep& step) {
   shortfall_ = std::max(1.0, step.theta / asked_);
+  if (method().is_direct()) factors_.count_step();
+  const double inner = method().is_direct() ? factors_.seconds_of_a_step() : method().seconds_of_a_step;
+  pace_.add(inner_->outcome().steps * inner + factors_.costs().outer_step(pace_.steps()));
+}
+
+template <class W>
+bool Ladder<W>::is_outpaced_by(double seconds_of_factors) const {
+  if (method().recipe.is_exact ? !has_old_factors() : !may_turn_to_factors_) return false;
+  if (method().recipe.is_multilevel && pace_.is_usual()) return false;
+  return pace_.still_to_spend(threshold::steps_with_factors * factors_.seconds_of_a_step()) >
+         seconds_of_factors;
 }
 
 template <class W>
 StallTest Ladder<W>::stall_test() const {
+  if (is_slow_) return {1, 0};
+  if (has_old_factors()) return threshold::steps_of_old_factors;
   if (!is_inherited_) return last_chance_ ? method().last_stall_test : method().stall_test;
   const int steps =
       problem_.a.traits.may_be_wave() ? threshold::steps_for_a_digit_of_a_wave : threshold::steps_for_a_digit;
@@ -184,8 +225,11 @@ StallTest Ladder<W>::stall_test() const {
 
 template <class W>
 ResolvedModes Ladder<W>::resolved() const {
-  if (method().recipe.splits_gradients) return {.splits_gradients = true};
-  if (method().recipe.is_exact || !problem_.is_of_edges()) return {};
+  if (method().recipe.splits_gradients && problem_.discretisation->has_edges())
+    return {.splits_gradients = true};
+  const bool is_exact = method().recipe.is_exact && method().precision == Precision::fp64 && !is_inherited_ &&
+                        !(method().is_direct() && factors_.terms()->is_singular);
+  if (is_exact || !problem_.is_of_edges()) return {};
   // Short entries have blurred the softer gradients already.
   const double softest =
       std::max(threshold::softest_checked_mass, std::pow(10.0, 6 - problem_.a.traits.digits));
@@ -207,13 +251,45 @@ std::optional<Reason> Ladder<W>::respond(const Stall& stall) {
 }
 
 template <class W>
+void Ladder<W>::renew_setup() {
+  const bool of_factors = method().is_direct();
+  factors_.terms()->allows_old_factors = false;
+  if (!of_factors) kept_.setup.reset();
+  build_beside_basis(rung_);
+  notes_.push_back(
+      of_factors
+          ? info("new_factors", "The factors of an earlier matrix were slow on this one, so it was factored.")
+          : info("new_aggregates",
+                 "The aggregates of an earlier matrix were slow on this one, so they were chosen again."));
+}
+
+/// Puts the factors next in the plan, if they still pay once they are ordered.
+template <class W>
+bool Ladder<W>::turn_to_factors() {
+  if (const std::string& fault = why_no_factors(context_); !fault.empty()) {
+    may_turn_to_factors_ = false;
+    note_missing_factors(fault, notes_);
+    return false;
+  }
+  const double seconds = factors_.seconds();
+  may_turn_to_factors_ = std::isfinite(seconds);
+  if (!is_outpaced_by(seconds)) return false;
+  may_turn_to_factors_ = false;
+  const auto next = plan_.begin() + static_cast<std::ptrdiff_t>(rung_) + 1;
+  std::stable_partition(next, plan_.end(), [](const Method& planned) { return planned.is_direct(); });
+  return next != plan_.end() && next->is_direct();
+}
+
+template <class W>
 std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
+  const bool is_pause = std::exchange(is_slow_, false);
+  if (is_pause && !has_old_factors()) {
+    next_pause_ = 2 * pace_.steps();
+    if (!stall.is_at_floor() && stall.escalation != Escalation::none && turn_to_factors()) climb(stall, true);
+    return std::nullopt;
+  }
   if (is_inherited_ && !stall.is_at_floor()) {
-    kept_ = {};
-    build_beside_basis(rung_);
-    notes_.push_back(
-        info("new_aggregates",
-             "The aggregates of an earlier matrix were slow on this one, so they were chosen again."));
+    renew_setup();
     return std::nullopt;
   }
   std::optional<Reason> cause;
@@ -225,8 +301,11 @@ std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
     fits_in_memory(diagnose);
   }
   if (cause) return cause;
-  if (stall.escalation == Escalation::none) return Reason::weak_preconditioner;
-  if (!last_chance_ && climb(stall)) return std::nullopt;
+  // What FP32 factors cannot see, FP64 ones cost little more to settle.
+  const bool may_rise = method().is_direct() && rung_ + 1 < plan_.size() && plan_[rung_ + 1].is_direct();
+  if (stall.escalation == Escalation::none && !may_rise) return Reason::weak_preconditioner;
+  if (is_outpaced_by(factors_.least_seconds())) turn_to_factors();
+  if (!last_chance_ && climb(stall, false)) return std::nullopt;
   if (!last_chance_ && stall.escalation == Escalation::any) {
     last_chance_ = true;
     return std::nullopt;
@@ -250,25 +329,41 @@ bool Ladder<W>::may_help(const Method& next, const Stall& stall) const {
 }
 
 template <class W>
-bool Ladder<W>::climb(const Stall& stall) {
+void Ladder<W>::require_affordable_factors() {
+  const double most =
+      std::max(threshold::seconds_of_a_last_resort, threshold::multiple_for_a_last_resort * pace_.spent());
+  if (const std::string& fault = why_no_factors(context_); !fault.empty())
+    throw Error(ErrorCode::invalid_option, fault);
+  if (factors_.least_seconds() <= most && factors_.seconds() <= most) return;
+  throw Error(ErrorCode::invalid_option,
+              "the factors would take too long; `preconditioner=direct` asks for them all the same");
+}
+
+template <class W>
+bool Ladder<W>::climb(const Stall& stall, bool to_factors_only) {
   const std::string stalled =
       stall.of_correction
           ? fmt::format("While correcting the error of x, {}", method().describe())
           : fmt::format("At a residual of {:.1e}, {}", stall.relative_residual, method().describe());
   for (std::size_t next = rung_ + 1; next < plan_.size(); ++next) {
-    if (!may_help(plan_[next], stall)) continue;
+    if (to_factors_only ? !plan_[next].is_direct() : !may_help(plan_[next], stall)) continue;
     try {
+      if (plan_[next].factors_a_itself) require_affordable_factors();
       build_beside_basis(next);
-      notes_.push_back(
-          info("stall", fmt::format("{} stalled{}; going on with {}.", stalled,
-                                    stall.follows_restart ? " after a restart" : "", method().describe())));
+      notes_.push_back(to_factors_only
+                           ? info("factors_pay",
+                                  fmt::format("{} was on course to cost more than factors; going on with {}.",
+                                              stalled, method().describe()))
+                           : info("stall", fmt::format("{} stalled{}; going on with {}.", stalled,
+                                                       stall.follows_restart ? " after a restart" : "",
+                                                       method().describe())));
+      pace_.begin_run();
       return true;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::device_failure) throw;
-      notes_.push_back(info("method_skipped", fmt::format("Could not move on to {}: {}.",
-                                                          plan_[next].describe(), error.what())));
+      notes_.push_back(skipped(plan_[next], error.what()));
       plan_.erase(plan_.begin() + static_cast<std::ptrdiff_t>(next--));
-      kept_ = {};
+      kept_.setup.reset();
     }
   }
   if (!inner_) build_beside_basis(rung_);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "strategy/diagnosis.hpp"
+#include "strategy/pace.hpp"
 
 namespace vpgcr {
 
@@ -13,14 +14,17 @@ struct Experience {
   int steps_for_a_digit = 0;
 };
 
-/// The Setup of the last method that was built. Only that of multigrid is worth keeping for new values.
+/// The Setup of the last method that was built. Only that of multigrid or factors is worth keeping for new
+/// values.
 struct KeptSetup {
   std::unique_ptr<Setup> setup{};
   std::optional<Method> method{};
+  std::shared_ptr<FactorLedger> ledger = std::make_shared<FactorLedger>();
 };
 
 /// Climbs through the planned methods as each stalls, unless the stall has a cause that no method can mend.
-/// It stays on the method that it has reached, so a later solve does not repeat the climb.
+/// It stays on the method that it has reached, so a later solve does not repeat the climb. It turns to
+/// factors as soon as they are predicted to cost less than going on.
 template <class W>
 class Ladder final : public InnerStrategy<W> {
  public:
@@ -35,6 +39,9 @@ class Ladder final : public InnerStrategy<W> {
 
   /// Before each solve, with the right-hand sides of its tasks. They must stay until it ends.
   void begin(std::vector<Source> sources);
+
+  /// Once for each group of right-hand sides that are solved together.
+  void expect(int present, int waiting) { pace_.begin_solve(present, waiting); }
 
   /// The present method's inner solve, which is set up if it is not yet. Null if that is interrupted.
   Operator<W>* built();
@@ -64,13 +71,18 @@ class Ladder final : public InnerStrategy<W> {
   std::optional<Reason> respond(const Stall& stall) override;
 
  private:
+  [[nodiscard]] bool has_old_factors() const { return is_inherited_ && method().is_direct(); }
+  [[nodiscard]] bool is_outpaced_by(double seconds_of_factors) const;
+  bool turn_to_factors();
+  void require_affordable_factors();
+  void renew_setup();
   void start_with(const Method& reached);
   void build(std::size_t rung);
   void build_beside_basis(std::size_t rung);
   void build_first_that_fits();
   void rise_to_fp64();
   [[nodiscard]] bool may_help(const Method& next, const Stall& stall) const;
-  bool climb(const Stall& stall);
+  bool climb(const Stall& stall, bool to_factors_only);
   std::optional<Reason> change_something(const Stall& stall);
 
   Context& context_;
@@ -82,6 +94,11 @@ class Ladder final : public InnerStrategy<W> {
   int usual_steps_for_a_digit_;
   std::function<void()> free_memory_;
   Notes& notes_;
+  FactorChoice<W> factors_;
+  Pace pace_;
+  bool is_slow_ = false;  ///< The present stall is only a pause, to weigh the factors.
+  int next_pause_ = 0;
+  bool may_turn_to_factors_ = may_prefer_factors(options_);
   std::vector<Method> plan_;
   std::size_t rung_ = 0;
   OperatorPtr<W> inner_;

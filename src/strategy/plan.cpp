@@ -3,49 +3,52 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "backend/storage.hpp"
 #include "preconditioners/direct/lu.hpp"
+#include "preconditioners/maxwell/p_multigrid.hpp"
+#include "preconditioners/maxwell/split_cycle.hpp"
 #include "solvers/inner/inner_solvers.hpp"
+#include "strategy/plan_notes.hpp"
 #include "strategy/thresholds.hpp"
 #include "vpgcr/error.hpp"
 
 namespace vpgcr {
 namespace {
 
-/// All that the choice of method depends on.
-struct SystemProperties {
-  MatrixTraits traits;
-  Index rows;
-  Index longest_row;
-  bool on_gpu;
-  bool has_gradient;
-  bool has_thin_layers;
-  double faintest_leak;  ///< As Regions has it.
-
-  [[nodiscard]] bool floats_beyond_fp32() const { return faintest_leak < faintest_leak_of_fp32; }
-  [[nodiscard]] bool is_small() const { return rows <= threshold::small_rows; }
-};
-
 bool is_strong(const Recipe& recipe) { return recipe.is_multilevel || recipe.is_exact; }
 
-std::vector<Preconditioner> preconditioners(const Options& options, const SystemProperties& given) {
-  if (options.inner_solver == InnerSolver::jor || options.inner_solver == InnerSolver::sor)
-    return {Preconditioner::jacobi};
-  if (options.preconditioner != Preconditioner::automatic) return {options.preconditioner};
+bool may_factor(const Options& options) {
+  return options.direct == Permission::automatic && !is_16_bit(options.inner_precision);
+}
+
+/// Those that suit, the best first.
+std::vector<Preconditioner> multigrids(const SystemProperties& given) {
   const bool has_costly_row =
       given.is_small() && given.longest_row > std::max(given.rows / 4, threshold::costly_row);
   std::vector<Preconditioner> order;
+  if (given.lowest_rows > 0) order.push_back(Preconditioner::pmg);
   if (given.has_gradient) {
     order.push_back(Preconditioner::ams);
   } else if (given.traits.nodal && given.traits.zero_diagonals == 0 && !has_costly_row) {
     order.push_back(Preconditioner::amg);
   }
-  order.insert(order.end(), {Preconditioner::jacobi, Preconditioner::ilu});
-  const bool fp64_allowed =
-      options.inner_precision == Precision::automatic || options.inner_precision == Precision::fp64;
-  if (fp64_allowed && options.direct == Permission::automatic && given.rows <= max_lu_rows)
-    order.insert(given.is_small() ? order.begin() + 1 : order.end(), Preconditioner::lu);
+  return order;
+}
+
+std::vector<Preconditioner> preconditioners(const Options& options, const SystemProperties& given) {
+  if (options.inner_solver == InnerSolver::jor || options.inner_solver == InnerSolver::sor)
+    return {Preconditioner::jacobi};
+  if (options.preconditioner != Preconditioner::automatic) return {options.preconditioner};
+  std::vector<Preconditioner> order = multigrids(given);
+  order.insert(given.mass.rules ? order.begin() : order.end(), Preconditioner::jacobi);
+  order.push_back(Preconditioner::ilu);
+  if (!may_factor(options)) return order;
+  std::vector<Preconditioner> exact{Preconditioner::direct};
+  if (options.inner_precision != Precision::fp32 && given.rows <= max_lu_rows)
+    exact.push_back(Preconditioner::lu);
+  order.insert(given.is_small() ? order.begin() + 1 : order.end(), exact.begin(), exact.end());
   return order;
 }
 
@@ -59,15 +62,33 @@ std::vector<InnerSolver> solvers(const Options& options, const MatrixTraits& tra
   return {first};
 }
 
-std::vector<Precision> precisions(const Options& options, const SystemProperties& given, const Recipe& recipe,
+std::vector<Precision> precisions(const Options& options, const SystemProperties& given, const Method& method,
                                   bool is_first) {
-  if (options.inner_precision != Precision::automatic) return {options.inner_precision};
+  if (options.inner_precision != Precision::automatic)
+    return {method.is_direct() ? at_least_fp32(options.inner_precision) : options.inner_precision};
   const bool trivial = given.rows <= threshold::trivial_rows || given.traits.diagonal;
-  if (!is_first || trivial || given.floats_beyond_fp32() || recipe.is_exact) return {Precision::fp64};
+  if (trivial || given.floats_beyond_fp32()) return {Precision::fp64};
+  if (method.is_direct()) {
+    const bool loses_mass =
+        !(given.has_gradient && given.is_whole) && given.regions->faintest_loss < threshold::faint_loss;
+    if (loses_mass || given.has_zero_diagonal) return {Precision::fp64};
+    return {Precision::fp32, Precision::fp64};
+  }
+  if (!is_first || method.recipe.is_exact) return {Precision::fp64};
   // A Krylov solver has to be restarted so often in 16 bits that it loses more than the bytes win.
-  if (!recipe.is_multilevel || given.has_thin_layers) return {Precision::fp32, Precision::fp64};
-  // A CPU widens BF16 with one shift. A GPU widens both for free, and FP16 has three more bits.
-  return {given.on_gpu ? Precision::fp16 : Precision::bf16, Precision::fp32, Precision::fp64};
+  if (!method.recipe.is_multilevel || given.has_thin_layers) return {Precision::fp32, Precision::fp64};
+  // A CPU widens BF16 with one shift. A GPU widens both for free, and FP16 has three more bits, which higher
+  // orders need.
+  const bool takes_fp16 = given.costs.on_gpu || method.preconditioner == Preconditioner::pmg;
+  return {takes_fp16 ? Precision::fp16 : Precision::bf16, Precision::fp32, Precision::fp64};
+}
+
+double passes_of_a_step(const Method& method, const SystemProperties& given) {
+  using namespace threshold;
+  if (method.recipe.is_multilevel)
+    return given.has_gradient ? passes_of_an_edge_cycle : passes_of_a_nodal_cycle;
+  const double products = method.solver == InnerSolver::cg ? 1 : 2;
+  return passes_of_a_krylov_step * products * (method.preconditioner == Preconditioner::jacobi ? 1 : 3);
 }
 
 InnerLimits default_limits(const Method& method, Index rows) {
@@ -85,7 +106,7 @@ InnerLimits default_limits(const Method& method, Index rows) {
 }
 
 /// `method` has the recipe of its preconditioner.
-Method complete(Method method, const Options& options, const SystemProperties& given) {
+Method complete(Method method, const Options& options, const SystemProperties& given, int most_steps) {
   method.is_long = method.solver != InnerSolver::none && !method.is_stationary() &&
                    !is_strong(method.recipe) && !is_16_bit(method.precision);
   const InnerLimits limits = default_limits(method, given.rows);
@@ -93,9 +114,13 @@ Method complete(Method method, const Options& options, const SystemProperties& g
                    options.inner_max_iterations.value_or(limits.max_steps)};
   method.is_long &=
       method.limits.max_steps >= limits.max_steps && method.limits.tolerance <= threshold::loosest_long_solve;
+  if (!options.inner_max_iterations) method.limits.max_steps = std::min(method.limits.max_steps, most_steps);
   const bool gains_digits = method.is_long || method.recipe.is_exact;
   method.stall_test = gains_digits ? threshold::long_steps : threshold::short_steps;
   method.last_stall_test = gains_digits ? threshold::last_long_steps : threshold::last_short_steps;
+  if (method.is_direct() && method.precision == Precision::fp32)
+    method.stall_test = threshold::steps_of_factors;
+  method.seconds_of_a_step += passes_of_a_step(method, given) * given.costs.pass();
   if (method.recipe.is_multilevel && given.traits.may_be_wave())
     method.stall_test = threshold::multigrid_steps;
   if (method.solver != InnerSolver::none)
@@ -103,51 +128,131 @@ Method complete(Method method, const Options& options, const SystemProperties& g
   return method;
 }
 
-std::string describe(const MatrixTraits& traits) {
-  const char* symmetry = traits.symmetric ? "symmetric" : traits.hermitian ? "Hermitian" : "not symmetric";
-  if (traits.zero_diagonals > 0)
-    return fmt::format("{}, with {} zeros on its diagonal", symmetry, traits.zero_diagonals);
-  return fmt::format("{}{}", symmetry,
-                     traits.nodal ? ", with rows that sum to about zero, as those of nodal elements do" : "");
-}
+template <class W>
+class Planner {
+ public:
+  Planner(Context& context, const Options& options, const Problem<W>& problem, FactorChoice<W>& factors,
+          Notes& notes)
+      : context_(context),
+        options_(options),
+        problem_(problem),
+        factors_(factors),
+        notes_(notes),
+        given_(properties_of(context, problem, factors.costs())) {}
 
-void explain(const Options& options, const SystemProperties& given, const Method& first, Notes& notes) {
-  const MatrixTraits& traits = given.traits;
-  if (options.inner_solver == InnerSolver::automatic || options.preconditioner == Preconditioner::automatic ||
-      options.inner_precision == Precision::automatic) {
-    notes.push_back(info(
-        "method", fmt::format("A is {}{}, so the inner solve is {}.", describe(traits),
-                              given.has_gradient ? ", and comes with a gradient" : "", first.describe())));
+  std::vector<Method> plan() {
+    // A gradient would not be worth its recovery.
+    const bool factors_at_once = given_.traits.edge_like && !problem_.discretisation->has_edges() &&
+                                 !options_.project_source &&
+                                 factors_beat(seconds_of_multigrid(threshold::passes_to_recover));
+    if (!factors_at_once) look_at_elements(context_, problem_, given_);
+    notes_.insert(notes_.end(), problem_.discretisation->notes().begin(),
+                  problem_.discretisation->notes().end());
+    require_gradient();
+    for (const Preconditioner preconditioner : preconditioners(options_, given_)) add(preconditioner);
+    if (factors_at_once || factors_beat_first_method())
+      std::ranges::stable_partition(plan_, &Method::is_direct);
+    explain_plan(options_, given_, plan_.front(), notes_);
+    return std::move(plan_);
   }
-  if (first.recipe.splits_gradients && given.has_thin_layers) {
-    notes.push_back(info(
-        "thin_layers",
-        "The mesh has thin layers, so the smoothers work on blocks across them. That needs at least fp32."));
+
+ private:
+  void require_gradient() const {
+    if (given_.has_gradient || (!options_.project_source && options_.preconditioner != Preconditioner::ams))
+      return;
+    throw Error(ErrorCode::invalid_option, options_.project_source
+                                               ? "project_source needs the gradient"
+                                               : "the preconditioner ams needs the gradient");
   }
-  if (options.inner_precision == Precision::automatic && given.floats_beyond_fp32()) {
-    notes.push_back(
-        info("floating_region",
-             fmt::format(
-                 "A region floats: it is tied to the rest by {:.0e} of its own couplings. That needs fp64.",
-                 given.faintest_leak)));
+
+  /// The library is asked for last, since loading it takes a while.
+  bool has_library() {
+    const std::string& fault = why_no_factors(context_);
+    if (!fault.empty()) note_missing_factors(fault, notes_);
+    return fault.empty();
   }
-  if (!given.has_gradient && traits.edge_like && traits.is_symmetric_or_hermitian()) {
-    notes.push_back(
-        info("no_gradient",
-             "A looks like a curl-curl matrix. If it is, pass `gradient` and `coordinates`: multigrid then "
-             "takes a few tens of cycles on any mesh, in place of hundreds or thousands of inner steps."));
+
+  bool factors_beat(double seconds) {
+    try {
+      return may_prefer_factors(options_) && factors_.least_seconds() < seconds && has_library() &&
+             factors_.beat(seconds);
+    } catch (const Interrupted&) {
+      return false;
+    }
   }
-  if ((given.has_gradient || traits.edge_like) && traits.digits < threshold::enough_digits) {
-    notes.push_back(
-        warning("few_digits",
-                fmt::format("A's entries have only about {} digits. Rounding blurs the null space of a "
-                            "curl-curl matrix, and with it the gradient part of x; export A with 17 digits.",
-                            traits.digits)));
+
+  [[nodiscard]] double seconds_of_multigrid(double further_passes) const {
+    using namespace threshold;
+    const Costs& costs = given_.costs;
+    const double step = passes_of_an_edge_cycle * costs.pass() + costs.outer_step(hoped_multigrid_steps / 2);
+    return (passes_to_set_up_multigrid + further_passes) * costs.pass() + hoped_multigrid_steps * step;
   }
-  if (options.inner_solver == InnerSolver::cg && !traits.is_symmetric_or_hermitian())
-    notes.push_back(
-        warning("cg_unsuited", "cg is meant for symmetric or Hermitian matrices, and A is neither."));
-}
+
+  /// Multigrid is reliable enough to be tried first, except on the wave equation.
+  bool factors_beat_first_method() {
+    const Method& first = plan_.front();
+    if (given_.mass.rules || given_.traits.diagonal) return false;
+    if (first.recipe.is_multilevel)
+      return given_.mass.is_negative && factors_beat(seconds_of_multigrid(0) + seconds_below_);
+    const bool may_be_wave = given_.traits.edge_like && given_.traits.may_be_wave();
+    const double across =
+        may_be_wave ? threshold::krylov_steps_across_a_wave : threshold::krylov_steps_across;
+    return factors_beat(across * std::cbrt(given_.rows) * first.seconds_of_a_step);
+  }
+
+  /// With the recipe of that preconditioner.
+  Method start(Preconditioner preconditioner) {
+    Method method{InnerSolver::none, preconditioner, Precision::fp64};
+    method.recipe = method.is_direct() ? sparse_factors(factors_.terms()) : recipe_for(preconditioner);
+    method.factors_a_itself = method.is_direct() && options_.preconditioner == Preconditioner::automatic;
+    if (preconditioner != Preconditioner::pmg || !given_.mass.carries_wave || !has_library()) return method;
+    method.recipe = p_multigrid(sparse_factors());
+    const Costs lowest = given_.costs.of_lowest_order(given_.lowest_rows);
+    const FactorSize size = lowest.guess_factors();
+    method.seconds_of_a_step = lowest.substitution(size);
+    seconds_below_ = lowest.ordering(true) + lowest.factoring(size, Precision::fp32) +
+                     threshold::hoped_multigrid_steps * method.seconds_of_a_step;
+    return method;
+  }
+
+  void add(Preconditioner preconditioner) {
+    const Method kind = start(preconditioner);
+    const bool is_last = preconditioner == Preconditioner::ilu || preconditioner == options_.preconditioner;
+    for (const InnerSolver solver : solvers(options_, given_.traits, kind.recipe, is_last)) {
+      for (const Precision precision : precisions(options_, given_, kind, plan_.empty())) {
+        Method method = kind;
+        method.solver = solver;
+        method.precision = precision;
+        if (method.is_direct() && precision == Precision::fp32 && given_.mass.is_faint && given_.is_whole) {
+          method.recipe = split_gradient(method.recipe, sparse_factors());
+          method.recipe.is_exact = true;
+        }
+        plan_.push_back(complete(std::move(method), options_, given_, most_steps(preconditioner)));
+      }
+      if (kind.recipe.is_multilevel) plan_.back().stall_test = threshold::multigrid_steps;
+    }
+  }
+
+  /// A long solve has to end before the ladder can weigh it against anything else.
+  [[nodiscard]] int most_steps(Preconditioner preconditioner) const {
+    if (options_.preconditioner != Preconditioner::automatic) return INT_MAX;
+    if (given_.mass.rules && preconditioner == Preconditioner::jacobi)
+      return threshold::krylov_steps_where_mass_rules;
+    if (!may_prefer_factors(options_)) return INT_MAX;
+    const double steps =
+        factors_.least_seconds() / (threshold::passes_of_a_krylov_step * given_.costs.pass());
+    return static_cast<int>(std::clamp<double>(steps, threshold::least_krylov_steps, INT_MAX));
+  }
+
+  Context& context_;
+  const Options& options_;
+  const Problem<W>& problem_;
+  FactorChoice<W>& factors_;
+  Notes& notes_;
+  SystemProperties given_;
+  std::vector<Method> plan_;
+  double seconds_below_ = 0;  ///< What the factors of a p-level add to multigrid.
+};
 
 }  // namespace
 
@@ -159,42 +264,20 @@ std::string Method::describe() const {
   return fmt::format("{} with {} in {}", to_string(solver), to_string(preconditioner), to_string(precision));
 }
 
-template <class W>
-std::vector<Method> plan_methods(Context& context, const Options& options, const Problem<W>& problem,
-                                 Notes& notes) {
-  const EdgeSpace* edges = problem.discretisation->edges();
-  const SystemProperties given{.traits = problem.field().traits,
-                               .rows = problem.rows(),
-                               .longest_row = longest_row(context, *problem.field().csr.pattern),
-                               .on_gpu = context.on_gpu(),
-                               .has_gradient = edges != nullptr,
-                               .has_thin_layers = edges && edges->thin_layers,
-                               .faintest_leak = problem.regions.faintest_leak};
-  notes.insert(notes.end(), problem.discretisation->notes().begin(), problem.discretisation->notes().end());
-  if (!edges && (options.project_source || recipe_for(options.preconditioner).splits_gradients)) {
-    throw Error(ErrorCode::invalid_option, options.project_source
-                                               ? "project_source needs the gradient"
-                                               : fmt::format("the preconditioner {} needs the gradient",
-                                                             to_string(options.preconditioner)));
-  }
-  std::vector<Method> plan;
-  for (const Preconditioner preconditioner : preconditioners(options, given)) {
-    const Recipe recipe = recipe_for(preconditioner);
-    const bool is_last = preconditioner == Preconditioner::ilu || preconditioner == options.preconditioner;
-    for (const InnerSolver solver : solvers(options, given.traits, recipe, is_last)) {
-      for (const Precision precision : precisions(options, given, recipe, plan.empty()))
-        plan.push_back(complete(
-            {.solver = solver, .preconditioner = preconditioner, .precision = precision, .recipe = recipe},
-            options, given));
-      if (recipe.is_multilevel) plan.back().stall_test = threshold::multigrid_steps;
-    }
-  }
-  explain(options, given, plan.front(), notes);
-  return plan;
+bool may_prefer_factors(const Options& options) {
+  return may_factor(options) && options.preconditioner == Preconditioner::automatic &&
+         options.inner_solver == InnerSolver::automatic;
 }
 
-#define VPGCR_INSTANTIATE(W) \
-  template std::vector<Method> plan_methods(Context&, const Options&, const Problem<W>&, Notes&);
+template <class W>
+std::vector<Method> plan_methods(Context& context, const Options& options, const Problem<W>& problem,
+                                 FactorChoice<W>& factors, Notes& notes) {
+  return Planner<W>(context, options, problem, factors, notes).plan();
+}
+
+#define VPGCR_INSTANTIATE(W)                                                                               \
+  template std::vector<Method> plan_methods(Context&, const Options&, const Problem<W>&, FactorChoice<W>&, \
+                                            Notes&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

@@ -2,7 +2,7 @@
 
 #include "solvers/inner/inner_state.hpp"
 #include "solvers/outer/outer_iteration.hpp"
-#include "strategy/problem.hpp"
+#include "strategy/factor_choice.hpp"
 #include "strategy/recipes.hpp"
 
 namespace vpgcr {
@@ -17,11 +17,15 @@ struct Method {
   /// Whether one inner solve is meant to gain digits, rather than to be a cheap step of many.
   bool is_long = false;
   StallTest stall_test{};
-  StallTest last_stall_test{};  ///< When no method is left to give way to.
+  StallTest last_stall_test{};   ///< When no method is left to give way to.
+  double seconds_of_a_step = 0;  ///< Of an inner one, as `Costs` predicts it.
+  /// The automatic choice has no use for the factors of a preconditioner matrix.
+  bool factors_a_itself = false;
 
   [[nodiscard]] bool is_stationary() const {
     return solver == InnerSolver::jor || solver == InnerSolver::sor;
   }
+  [[nodiscard]] bool is_direct() const { return preconditioner == Preconditioner::direct; }
   /// Whether they differ in the precision at most.
   [[nodiscard]] bool is_like(const Method& other) const {
     return solver == other.solver && preconditioner == other.preconditioner;
@@ -30,11 +34,14 @@ struct Method {
   [[nodiscard]] std::string describe() const;
 };
 
+/// Whether the automatic choice may turn to factors for their cost, and not only as the last resort.
+bool may_prefer_factors(const Options& options);
+
 /// The methods to try, each after the one before has stalled. What `options` name is the same in all of them.
 /// The clock plays no part.
 template <class W>
 std::vector<Method> plan_methods(Context& context, const Options& options, const Problem<W>& problem,
-                                 Notes& notes);
+                                 FactorChoice<W>& factors, Notes& notes);
 
 /// The inner solve of `method`, from a Setup of its recipe. `problem` must outlive it.
 template <class W>

@@ -3,6 +3,7 @@
 #include "preconditioners/direct/block_inverse.hpp"
 #include "preconditioners/direct/lu.hpp"
 #include "preconditioners/direct/sparse_factors.hpp"
+#include "preconditioners/maxwell/p_multigrid.hpp"
 #include "preconditioners/maxwell/split_cycle.hpp"
 #include "preconditioners/maxwell/vector_fields.hpp"
 #include "preconditioners/multigrid/aggregation.hpp"
@@ -33,6 +34,8 @@ Recipe recipe_for(Preconditioner preconditioner) {
     case Preconditioner::ams:
       return split_gradient(v_cycle({nodal_vector_fields, smoothed_aggregation}),
                             v_cycle({smoothed_aggregation}));
+    case Preconditioner::pmg:
+      return p_multigrid(std::nullopt);
     default:
       return identity();
   }

@@ -17,6 +17,43 @@ inline constexpr Index small_rows = 20'000;
 /// a quarter of the unknowns so takes more time than the cycle could win.
 inline constexpr Index costly_row = 2000;
 
+// When factors pay. Work is counted in passes over A, as `Costs` has them.
+inline constexpr double passes_of_a_krylov_step = 2;
+inline constexpr double passes_of_a_nodal_cycle = 7;
+inline constexpr double passes_of_an_edge_cycle = 14;
+inline constexpr double passes_to_set_up_multigrid = 250;
+inline constexpr double passes_to_recover = 400;
+inline constexpr double passes_to_split = 200;
+/// Before any step, multigrid is given the benefit of the doubt. Its pace soon tells more.
+inline constexpr double hoped_multigrid_steps = 35;
+/// Jacobi-CG takes about so many steps for each element across a mesh, and ten times that on a wave.
+inline constexpr double krylov_steps_across = 15;
+inline constexpr double krylov_steps_across_a_wave = 150;
+/// Where the mass term rules it takes under a third of these, unless the sample missed a region.
+inline constexpr int krylov_steps_where_mass_rules = 400;
+/// A restart costs a long solve more than looking up from it could save.
+inline constexpr int least_krylov_steps = 500;
+inline constexpr double steps_with_factors = 3;
+/// Old factors take about so many on a near frequency, so cheaper ones are not worth keeping.
+inline constexpr double steps_with_old_factors = 12;
+/// A long or flat mesh factors in so many times fewer operations than a compact one.
+inline constexpr double slender_mesh = 10;
+/// An ordering that may prove useless takes at most this share of the work that is foreseen,
+inline constexpr double share_to_wager = 0.15;
+/// or waits until that is this many times its own.
+inline constexpr double wait_for_ordering = 2;
+/// A wave stands still and then speeds up, so a pace is trusted only for this multiple of the work so far.
+inline constexpr double farthest_forecast = 3;
+inline constexpr int steps_to_judge = 10;
+/// Multigrid that is on course for these is working as it should, and factors would win little.
+inline constexpr int usual_multigrid_steps = 55;
+inline constexpr int many_solves = 8;
+/// As a last resort, factors may take a minute, or this multiple of the work so far.
+inline constexpr double seconds_of_a_last_resort = 60;
+inline constexpr double multiple_for_a_last_resort = 30;
+/// A smaller imaginary share of a diagonal belongs to a mass term that FP32 factors lose.
+inline constexpr double faint_loss = 1e-7;
+
 // Where an inner solve ends.
 /// As in the experiment of 2010.
 inline constexpr InnerLimits of_relaxation{0.1, 50};
@@ -41,6 +78,9 @@ inline constexpr double loosest_last_solve = 0.1;
 // When a method has stalled.
 /// Each is meant to gain digits.
 inline constexpr StallTest long_steps{2, 0.5};
+/// Where FP32 factors work, they gain several in a step.
+inline constexpr StallTest steps_of_factors{2, 0.1};
+inline constexpr StallTest steps_of_old_factors{10, 0.5};
 inline constexpr StallTest short_steps{30, 0.5};
 /// On a wave, multigrid stands nearly still for tens of steps in any precision. And what follows it is far
 /// slower.

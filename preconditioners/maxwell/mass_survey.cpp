@@ -1,0 +1,30 @@
+#include "preconditioners/maxwell/mass_survey.hpp"
+
+#include "preconditioners/maxwell/mass_survey_kernels.hpp"
+
+namespace vpgcr {
+
+template <class W>
+MassSurvey survey_mass(Context& context, const Csr<W>& a, const Transfer& gradient) {
+  // The share is about (k h)^2 / 20, so this is 150 elements to a wavelength.
+  constexpr double share_of_a_wave = 1e-4;
+  // A hundred times the shift of FP32 factors, so that each step gains two digits.
+  constexpr double faint_share = 1e-4;
+  // Jacobi-CG then takes some hundred steps, which cost less than the set-up of multigrid.
+  constexpr double ruling_share = 0.03;
+  using Sample = SampleMassShares<W>;
+  const Index nodes = gradient.back.rows();
+  const Index samples = std::min(nodes, 512);
+  const auto found = measure(context, samples, Sample{a.ref(), gradient.back.ref(), nodes / samples});
+  const bool is_negative = found[Sample::most_negative] > Sample::noise;
+  return {.is_negative = is_negative,
+          .carries_wave = found[Sample::most_negative] > share_of_a_wave,
+          .is_faint = found[Sample::inverse_faintest] * faint_share > 1,
+          .rules = !is_negative && found[Sample::inverse_least] > 0 &&
+                   found[Sample::inverse_least] * ruling_share < 1};
+}
+
+#define VPGCR_INSTANTIATE(W) template MassSurvey survey_mass(Context&, const Csr<W>&, const Transfer&);
+VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
+
+}  // namespace vpgcr

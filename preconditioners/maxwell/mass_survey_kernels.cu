@@ -1,0 +1,9 @@
+#include "backend/cuda/traversal.cuh"
+#include "preconditioners/maxwell/mass_survey_kernels.hpp"
+
+namespace vpgcr::cuda {
+
+VPGCR_KERNEL(SampleMassShares<double>)
+VPGCR_KERNEL(SampleMassShares<ComplexDouble>)
+
+}  // namespace vpgcr::cuda

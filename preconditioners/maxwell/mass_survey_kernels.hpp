@@ -1,0 +1,39 @@
+#pragma once
+
+#include "backend/csr_view.hpp"
+#include "backend/sums.hpp"
+
+namespace vpgcr {
+
+/// The share of the mass term is g'A g over g' diag(A) g, for the gradient g of a node.
+template <class W>
+struct SampleMassShares {
+  static constexpr bool heavy = true;
+  enum Extreme { most_negative, inverse_faintest, inverse_least, extremes };
+  static constexpr double noise = 1e-13;
+  CsrRef<W> a;
+  CsrRef<double> edges_of_node;
+  Index stride;
+
+  VPGCR_HD Maxima<extremes> operator()(Index sample) const {
+    constexpr Index most_edges = 1000;
+    const Index node = sample * stride + static_cast<Index>(shuffled(sample) % stride);
+    if (edges_of_node.length(node) > most_edges) return {};
+    W energy{};
+    W diagonal{};
+    for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
+      const Index edge = edges_of_node.indices[e];
+      for (Index f = a.begin(edge); f < a.end(edge); ++f) {
+        const W term = edges_of_node.values[e] * edges_of_node.at(node, a.indices[f]) * a.values[f];
+        energy += term;
+        if (a.indices[f] == edge) diagonal += term;
+      }
+    }
+    if (is_zero(diagonal)) return {};
+    const W share = energy / diagonal;
+    const double size = magnitude(share);
+    return {larger(-real_part(share), 0.0), size > noise ? 1 / size : 0, 1 / larger(size, noise)};
+  }
+};
+
+}  // namespace vpgcr

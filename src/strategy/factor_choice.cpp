@@ -1,0 +1,93 @@
+#include "strategy/factor_choice.hpp"
+
+#include "backend/fits_in_memory.hpp"
+#include "preconditioners/maxwell/split_cycle.hpp"
+#include "preconditioners/smoothers/jacobi.hpp"
+#include "strategy/thresholds.hpp"
+
+namespace vpgcr {
+
+template <class W>
+FactorChoice<W>::FactorChoice(Context& context, const Problem<W>& problem,
+                              std::shared_ptr<FactorLedger> ledger)
+    : context_(context),
+      problem_(problem),
+      ledger_(std::move(ledger)),
+      costs_{context.on_gpu(), is_complex<W>, problem.a.traits.symmetric, 1.0 * problem.rows(),
+             1.0 * problem.a.csr.entries()} {
+  terms()->has_faint_modes = problem.regions.faintest_loss < threshold::faint_loss ||
+                             problem.regions.faintest_leak < faintest_leak_of_fp32;
+}
+
+template <class W>
+const Pattern* FactorChoice<W>::nodes_of_row() const {
+  if (!problem_.discretisation->has_edges() || &problem_.field() != &problem_.a) return nullptr;
+  return problem_.discretisation->edges()->gradient.forward.pattern.get();
+}
+
+template <class W>
+double FactorChoice<W>::seconds_for(const FactorSize& size) const {
+  return costs_.factoring(size, Precision::fp32) +
+         threshold::steps_with_factors * (costs_.substitution(size) + costs_.outer_step(0));
+}
+
+template <class W>
+double FactorChoice<W>::least_seconds() const {
+  if (terms()->ordering) return seconds_for(size());
+  const FactorSize slender{size().entries / std::sqrt(threshold::slender_mesh),
+                           size().operations / threshold::slender_mesh};
+  return std::max(seconds_for(slender), threshold::wait_for_ordering * seconds_of_ordering());
+}
+
+template <class W>
+double FactorChoice<W>::seconds() {
+  const auto order = [&] {
+    terms()->ordering =
+        std::make_shared<Ordering>(find_ordering(context_, *problem_.a.csr.pattern, nodes_of_row()));
+  };
+  if (!terms()->ordering && !fits_in_memory([&] { context_.stop.interruptibly(order); })) return INFINITY;
+  return seconds_for(size());
+}
+
+template <class W>
+bool FactorChoice<W>::beat(double iterative_seconds) {
+  if (least_seconds() >= iterative_seconds) return false;
+  const bool is_worth_ordering = terms()->ordering ||
+                                 seconds_of_ordering() + seconds_for(size()) < iterative_seconds ||
+                                 seconds_of_ordering() < threshold::share_to_wager * iterative_seconds;
+  return is_worth_ordering && seconds() < iterative_seconds;
+}
+
+template <class W>
+bool FactorChoice<W>::gains_by_splitting() {
+  seconds();
+  const double saved = costs_.factoring(size(), Precision::fp64) - costs_.factoring(size(), Precision::fp32);
+  if (saved <
+      threshold::passes_to_split * costs_.pass() + threshold::steps_with_factors * seconds_of_a_step())
+    return false;
+  // The split alone shows whether a conductor floats beyond FP32.
+  Findings findings;
+  const MeasuredMatrix<W>& a = problem_.a;
+  split_gradient(identity(), identity())
+      .start()
+      ->build_outermost(Subsystem<W>{
+          context_, a.csr, a.scaling, a.traits, Precision::fp32, findings, {}, &*problem_.discretisation});
+  return !findings.loses_floating_conductor;
+}
+
+template <class W>
+void FactorChoice<W>::weigh_old_factors() {
+  FactorLedger& ledger = *ledger_;
+  const double of_factoring = costs_.factoring(size(), Precision::fp32);
+  ledger.of_all += ledger.of_last;
+  terms()->allows_old_factors = ledger.matrices > 0 &&
+                                of_factoring > threshold::steps_with_old_factors * seconds_of_a_step() &&
+                                ledger.of_last * ledger.matrices <= of_factoring + ledger.of_all;
+  ledger.of_last = 0;
+  ++ledger.matrices;
+}
+
+template class FactorChoice<double>;
+template class FactorChoice<ComplexDouble>;
+
+}  // namespace vpgcr

@@ -1,0 +1,37 @@
+#include "strategy/pace.hpp"
+
+#include "strategy/thresholds.hpp"
+
+namespace vpgcr {
+
+void Pace::begin_solve(int present, int waiting) {
+  done_ += present_;
+  present_ = present;
+  waiting_ = waiting;
+  spent_ = 0;
+}
+
+void Pace::mark(double needed) { marks_.push_back({std::max(-std::log10(needed), 0.0), spent_}); }
+
+double Pace::halves_to_go() const {
+  const double gained = halfway().digits - marks_.back().digits;
+  return gained > 0 ? marks_.back().digits / gained : INFINITY;
+}
+
+bool Pace::is_usual() const {
+  if (expected() >= threshold::many_solves) return false;
+  const int half = steps() / 2;
+  return steps() < threshold::steps_to_judge ||
+         steps() + half * halves_to_go() <= threshold::usual_multigrid_steps;
+}
+
+double Pace::still_to_spend(double each_with_factors) const {
+  if (marks_.size() < 2) return 0;
+  const double at_this_pace = (marks_.back().spent - halfway().spent) * halves_to_go();
+  const double rest = std::min(at_this_pace, threshold::farthest_forecast * spent_);
+  const double each = (spent_ + rest) / present_;
+  const int others = expected() < threshold::many_solves ? waiting_ : waiting_ + done_;
+  return rest + others * (each - each_with_factors) - (present_ - 1) * each_with_factors;
+}
+
+}  // namespace vpgcr

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+namespace vpgcr {
+
+/// What an iteration has cost, and what it is on course to cost, in the predicted seconds of `Costs`.
+class Pace {
+ public:
+  /// Before each call of the outer iteration.
+  void begin_run() { marks_.clear(); }
+  /// `waiting` right-hand sides follow the present ones.
+  void begin_solve(int present, int waiting);
+  /// Before each step. `needed` is the factor by which the residual has yet to fall.
+  void mark(double needed);
+  void add(double seconds) { spent_ += seconds; }
+
+  [[nodiscard]] double spent() const { return spent_; }
+  [[nodiscard]] int steps() const { return static_cast<int>(marks_.size()); }
+  /// Whether this run will take no more steps than multigrid usually does, and few others are to be expected.
+  [[nodiscard]] bool is_usual() const;
+  /// The rest of this solve, and what those to be expected would cost beyond `each_with_factors`.
+  [[nodiscard]] double still_to_spend(double each_with_factors) const;
+
+ private:
+  struct Mark {
+    double digits;  ///< Still to gain.
+    double spent;
+  };
+  /// The rest of this run at the pace of its later half, in multiples of that half.
+  [[nodiscard]] double halves_to_go() const;
+  [[nodiscard]] const Mark& halfway() const { return marks_[(marks_.size() - 1) / 2]; }
+  /// A caller who has solved many times is taken to solve as often again.
+  [[nodiscard]] int expected() const { return present_ - 1 + waiting_ + done_; }
+
+  std::vector<Mark> marks_;
+  double spent_ = 0;  ///< On the present right-hand sides.
+  int present_ = 1;
+  int waiting_ = 0;
+  int done_ = -1;  ///< The first solve makes it zero.
+};
+
+}  // namespace vpgcr
