@@ -21,6 +21,9 @@ struct Candidate {
   [[nodiscard]] std::string precision() const { return trial->text("inner_precision"); }
 };
 
+/// Factors move the work from the solve to the set-up, which then has to count.
+bool counts_setup(const std::vector<Record>& trials) { return std::ranges::any_of(trials, has_factors); }
+
 /// `candidates` run from the widest precision to the narrowest. Those that fit come first.
 const Candidate& best_of(const std::vector<Candidate>& candidates) {
   const Candidate* fastest = &candidates.front();
@@ -40,6 +43,12 @@ std::string explain_choice(const Candidate& best, const Candidate* fp64, bool is
     return "No narrower precision is clearly faster than fp64, which is the safest.";
   if (!fp64->fits && best.fits)
     return fmt::format("{} fits the memory, and fp64 does not.", best.precision());
+  if (has_factors(*best.trial) || has_factors(*fp64->trial)) {
+    return fmt::format("{} is {:.2f}x as fast as fp64, set-up counted: {} in {} steps against {} in {}.",
+                       best.precision(), fp64->seconds / best.seconds, best.trial->text("preconditioner"),
+                       best.trial->text("iterations"), fp64->trial->text("preconditioner"),
+                       fp64->trial->text("iterations"));
+  }
   return fmt::format(
       "{} is {:.2f}x as fast as fp64: an entry takes {} bytes against {}, in {} inner steps against {}.",
       best.precision(), fp64->seconds / best.seconds, entry_bytes(*best.trial), entry_bytes(*fp64->trial),
@@ -97,6 +106,7 @@ Record recommend(const std::vector<Record>& trials, std::vector<Candidate> candi
           {"peak_bytes", (*best.trial)["peak_bytes"]},
           {"fits", best.fits},
           {"extrapolated", best.trial->text("outcome") == "cut_short"},
+          {"counts_setup", counts_setup(trials)},
           {"reason", reason}};
 }
 
@@ -137,7 +147,8 @@ class Advisor {
   static std::vector<Candidate> measured(const std::vector<Record>& trials) {
     std::vector<Candidate> candidates;
     for (const Record& trial : trials) {
-      if (is_timed(trial)) candidates.push_back({&trial, trial.number("seconds")});
+      const double setup = counts_setup(trials) ? trial.number("setup_seconds") : 0;
+      if (is_timed(trial)) candidates.push_back({&trial, setup + trial.number("seconds")});
     }
     return candidates;
   }
@@ -148,12 +159,14 @@ class Advisor {
     for (Candidate& candidate : candidates) {
       const Record& trial = *candidate.trial;
       const Prediction prediction = predict(trial, card, tried_on_);
-      candidate = {&trial, prediction.seconds, prediction.fits};
+      candidate = {&trial, prediction.seconds + (counts_setup(trials) ? prediction.setup_seconds : 0),
+                   prediction.fits};
       fp64_load = std::max(fp64_load, prediction.fp64_load);
       predictions_.push_back({{"problem", trial["problem"]},
                               {"card", card.name},
                               {"inner_precision", trial["inner_precision"]},
                               {"seconds", prediction.seconds},
+                              {"setup_seconds", prediction.setup_seconds},
                               {"step_seconds", prediction.seconds / trial.number("iterations")},
                               {"fixed_share", prediction.fixed_seconds / prediction.seconds},
                               {"fp64_load", prediction.fp64_load},
@@ -214,6 +227,11 @@ class Advisor {
         fmt::format("The trials ran on {}. Times are of the solve, without set-up; of two within 3%, the "
                     "wider precision wins.",
                     tried_.settings.text("device_name"))};
+    if (counts_setup(trials_)) {
+      notes.emplace_back(
+          "Where a trial used sparse factors, the advice counts set-up as well, since that is where they "
+          "cost. Factoring, unlike the rest, does follow the card's GEMM rate.");
+    }
     if (!rows_where(trials_, "outcome", "cut_short").empty()) {
       notes.emplace_back(
           "For a trial that was cut short, steps and time are extrapolated from its rate of convergence. A "

@@ -18,6 +18,8 @@ constexpr int column_bytes = 2;
 // Assumed, for every card.
 constexpr double l2_bytes_per_second = 5e12;
 constexpr double driver_bytes = 0.6e9;
+/// In FP64, as measured on an H200.
+constexpr double passes_to_set_up_multigrid = 500;
 
 /// What is moved, in units of the matrix and of a vector.
 struct Passes {
@@ -27,17 +29,20 @@ struct Passes {
   double wide_matrices = 0;
 };
 
-Passes preconditioner_passes(const std::string& name) {
+Passes preconditioner_passes(const Record& trial) {
+  const std::string name = trial.text("preconditioner");
   if (name == "chebyshev") return {3, 9};
   if (name == "ilu" || name == "lu") return {1, 4};
   if (name == "amg") return {5, 17, 1};
   if (name == "ams") return {7, 25, 1.5};
+  if (name == "pmg") return {trial.number("factor_entries") > 0 ? 9.0 : 6.0, 25, 0.5};
+  if (name == "direct") return {0, 6};
   return {};
 }
 
 Passes inner_step_passes(const Record& trial) {
   const std::string solver = trial.text("inner_solver");
-  const Passes m = preconditioner_passes(trial.text("preconditioner"));
+  const Passes m = preconditioner_passes(trial);
   const auto with = [&](double products, double vectors) {
     return Passes{products * (1 + m.matrices), vectors + products * m.vectors, products * m.wide_matrices};
   };
@@ -81,7 +86,32 @@ Work work_of(const Record& trial, const Card& card, double count, const Passes& 
 
 std::string family_of(const Record& trial) {
   const std::string preconditioner = trial.text("preconditioner");
+  if (preconditioner == "pmg") return "ams";
   return preconditioner == "ams" || preconditioner == "amg" ? preconditioner : "plain";
+}
+
+struct FactorWork {
+  double setup_seconds = 0;
+  double substitution_seconds = 0;
+};
+
+/// cuDSS reaches about a third of a card's arithmetic rate as it factors, and half of its bandwidth as it
+/// substitutes. The ordering runs on the host, so its time is the trial's.
+FactorWork factor_work(const Record& trial, const Card& card) {
+  constexpr double share_of_rate = 0.35;
+  constexpr double share_of_bandwidth = 0.5;
+  constexpr double start_of_factoring = 0.1;
+  constexpr double start_of_substitution = 2e-3;
+  const double entries = trial.number("factor_entries");
+  if (entries == 0) return {};
+  const int parts = parts_of(trial);
+  const int value_bytes = std::max(value_bytes_of(trial), 4);
+  // As in a nested dissection of a mesh in space.
+  const double operations = 0.2 * parts * parts * std::pow(entries, 1.5);
+  const double rate = share_of_rate * (value_bytes == 8 ? card.fp64_flops : card.fp32_flops);
+  const double bytes = 2 * entries * parts * value_bytes;
+  return {trial.number("ordering_seconds") + start_of_factoring + operations / rate,
+          start_of_substitution + bytes / (share_of_bandwidth * card.bytes_per_second)};
 }
 
 struct SolveWork {
@@ -121,24 +151,31 @@ Prediction predict(const Record& trial, const Card& card, const Card* tried_on) 
   static const std::vector<Record> fits = parse_plain_csv(model_fit_csv);
   const std::string family = family_of(trial);
   const Record fit = rows_where(fits, "family", family).at(0);
-  const double fixed_seconds = trial.number("inner_iterations") * fit.number("fixed_seconds");
-  const double factor = traffic_factor(trial, tried_on, fit.number("traffic_factor"), fixed_seconds);
+  const double steps = trial.number("inner_iterations");
+  const double fixed_seconds = steps * fit.number("fixed_seconds");
+  const FactorWork factors = factor_work(trial, card);
+  // The time of a trial with factors says little about its other bytes.
+  const double factor = traffic_factor(trial, factors.setup_seconds > 0 ? nullptr : tried_on,
+                                       fit.number("traffic_factor"), fixed_seconds);
+  const double multigrid_passes = family == "plain" ? 0 : passes_to_set_up_multigrid;
   const SolveWork work = solve_work(trial, card);
   const Work& in_fp64 =
       value_bytes_of(trial) == 8 && work.inner.streaming_seconds > 0 ? work.inner : work.outer;
-  return {.seconds = fixed_seconds + work.seconds(factor),
+  return {.seconds = fixed_seconds + work.seconds(factor) + steps * factors.substitution_seconds,
           .streaming_seconds = work.streaming_seconds(),
           .fixed_seconds = fixed_seconds,
           .fp64_load = in_fp64.arithmetic_seconds / (factor * in_fp64.streaming_seconds),
           .fits = trial.number("peak_bytes") + driver_bytes <= card.memory_bytes,
-          .family = family};
+          .family = family,
+          .setup_seconds =
+              factors.setup_seconds + work_of(trial, card, multigrid_passes, {1}, 8).streaming_seconds};
 }
 
 int entry_bytes(const Record& trial) { return parts_of(trial) * value_bytes_of(trial) + column_bytes; }
 
 bool is_fitted_method(const Record& trial) {
   const std::string solver = trial.text("inner_solver");
-  if (family_of(trial) != "plain") return solver == "none";
+  if (family_of(trial) != "plain") return solver == "none" && trial.text("preconditioner") != "pmg";
   return solver == "cg" && trial.text("preconditioner") == "jacobi";
 }
 

@@ -16,6 +16,8 @@ struct Prediction {
   bool fits = false;
   /// The row of bench/data/model_fit.csv that was used.
   std::string family{};
+  /// Not part of `seconds`.
+  double setup_seconds = 0;
 };
 
 /// The solve that a usable trial describes, on `card`. `tried_on` is the known card that the trial ran on, or

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -28,6 +29,17 @@ std::optional<double> expected_steps(const Report& report, const Options& option
   return steps <= options.max_iterations ? std::optional(steps) : std::nullopt;
 }
 
+/// Empty for a method without factors.
+Record describe_factors(const Report& report) {
+  double entries = 0;
+  for (const LevelReport& level : report.levels)
+    entries += level.name.ends_with("sparse factors") ? static_cast<double>(level.entries) : 0;
+  if (entries == 0) return {};
+  const auto ordering = std::ranges::find(report.setup_phases, "fill ordering", &SetupPhase::name);
+  return {{"factor_entries", entries},
+          {"ordering_seconds", ordering == report.setup_phases.end() ? 0 : ordering->seconds}};
+}
+
 Record describe(const System& system, const Options& options, const TimedSolves& timed) {
   Record row;
   const Report& report = timed.report;
@@ -44,6 +56,7 @@ Record describe(const System& system, const Options& options, const TimedSolves&
            {"trial_iterations", report.iterations},
            {"relative_residual", report.relative_residual},
            {"setup_seconds", timed.setup.median()}});
+  row.set(describe_factors(report));
   const std::optional<double> steps = report.converged() ? report.iterations
                                       : cut_short        ? expected_steps(report, options)
                                                          : std::nullopt;

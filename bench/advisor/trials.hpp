@@ -35,6 +35,7 @@ class Trials {
 };
 
 inline bool is_timed(const Record& trial) { return trial.number("seconds") > 0; }
+inline bool has_factors(const Record& trial) { return trial.number("factor_entries") > 0; }
 inline bool awaits_comparison(const Record& trial) { return trial.text("x_check") == "not_compared"; }
 inline bool is_wrong(const Record& trial) {
   return trial.text("x_check") == "differs" || trial.text("x_check") == "not_converged";

@@ -19,6 +19,7 @@ struct Machine {
   double operation_in_fp64;
   double operation_in_fp32;
   double start_of_substitution;
+  double row_to_substitute;
   double entry_to_substitute;
 };
 
@@ -33,7 +34,8 @@ constexpr Machine cpu_core{.launch = 2e-7,
                            .operation_in_fp64 = 1 / 35e9,
                            .operation_in_fp32 = 1 / 70e9,
                            .start_of_substitution = 2e-5,
-                           .entry_to_substitute = 4e-9};
+                           .row_to_substitute = 3e-7,
+                           .entry_to_substitute = 2e-9};
 constexpr Machine gpu{.launch = 5e-6,
                       .entry_of_a_pass = 1.2e-12,
                       .row_of_a_pass = 4e-12,
@@ -45,6 +47,7 @@ constexpr Machine gpu{.launch = 5e-6,
                       .operation_in_fp64 = 1 / 23e12,
                       .operation_in_fp32 = 1 / 26e12,
                       .start_of_substitution = 2e-3,
+                      .row_to_substitute = 2e-9,
                       .entry_to_substitute = 4e-12};
 
 const Machine& machine_of(const Costs& costs) { return costs.on_gpu ? gpu : cpu_core; }
@@ -91,7 +94,8 @@ double Costs::factoring(const FactorSize& size, Precision precision) const {
 
 double Costs::substitution(const FactorSize& size) const {
   const Machine& machine = machine_of(*this);
-  return machine.start_of_substitution + parts_of(*this) * machine.entry_to_substitute * size.entries;
+  return machine.start_of_substitution + machine.row_to_substitute * rows +
+         parts_of(*this) * machine.entry_to_substitute * size.entries;
 }
 
 Costs Costs::of_lowest_order(double lowest_rows) const {

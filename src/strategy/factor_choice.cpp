@@ -76,6 +76,13 @@ bool FactorChoice<W>::gains_by_splitting() {
 }
 
 template <class W>
+bool FactorChoice<W>::fp64_pays_over(int solves) const {
+  using namespace threshold;
+  const double saved = (steps_with_factors - steps_with_fp64_factors) * seconds_of_a_step();
+  return solves >= many_solves && solves * saved > costs_.factoring(size(), Precision::fp64);
+}
+
+template <class W>
 void FactorChoice<W>::weigh_old_factors() {
   FactorLedger& ledger = *ledger_;
   const double of_factoring = costs_.factoring(size(), Precision::fp32);

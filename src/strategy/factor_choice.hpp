@@ -38,6 +38,9 @@ class FactorChoice {
   /// For a mass term that FP32 loses: whether FP32 factors within the split cycle would beat FP64 ones.
   bool gains_by_splitting();
 
+  /// Whether FP64 factors, in place of FP32 ones that are there already, would pay over so many solves.
+  [[nodiscard]] bool fp64_pays_over(int solves) const;
+
   /// For new values: lets the old factors serve, until the last matrix has cost more than the mean of those
   /// that they served, with their own cost spread over them.
   void weigh_old_factors();

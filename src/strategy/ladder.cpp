@@ -74,9 +74,8 @@ void Ladder<W>::build(std::size_t rung) {
   Findings findings{.faintest_mass = findings_.faintest_mass};
   context_.stop.interruptibly([&] {
     try {
-      const bool may_pass_over = plan_[rung].is_direct() && plan_[rung].recipe.splits_gradients &&
-                                 rung + 1 < plan_.size() && plan_[rung + 1].is_like(plan_[rung]);
-      if (may_pass_over && !factors_.gains_by_splitting()) ++rung;
+      if (has_finer_factors(rung) && plan_[rung].recipe.splits_gradients && !factors_.gains_by_splitting())
+        ++rung;
       const Method& next = plan_[rung];
       if (!kept_.setup || !next.is_like(*kept_.method) ||
           next.recipe.splits_gradients != kept_.method->recipe.splits_gradients) {
@@ -170,6 +169,22 @@ Operator<W>* Ladder<W>::built() {
   return inner_.get();
 }
 
+/// FP64 factors take one step where FP32 ones take three, which pays for them over many solves.
+template <class W>
+void Ladder<W>::expect(int present, int waiting) {
+  pace_.begin_solve(present, waiting);
+  if (!inner_ || !has_finer_factors(rung_) || !factors_.fp64_pays_over(pace_.expected())) return;
+  try {
+    if (fits_in_memory([&] { build(rung_ + 1); })) {
+      notes_.push_back(info("factors_pay",
+                            "Factors in fp64 take fewer steps, which pays over this many right-hand sides."));
+    } else {
+      plan_.erase(plan_.begin() + static_cast<std::ptrdiff_t>(rung_) + 1);
+    }
+  } catch (const Interrupted&) {
+  }
+}
+
 template <class W>
 void Ladder<W>::begin(std::vector<Source> sources) {
   sources_ = std::move(sources);
@@ -209,8 +224,9 @@ template <class W>
 bool Ladder<W>::is_outpaced_by(double seconds_of_factors) const {
   if (method().recipe.is_exact ? !has_old_factors() : !may_turn_to_factors_) return false;
   if (method().recipe.is_multilevel && pace_.is_usual()) return false;
-  return pace_.still_to_spend(threshold::steps_with_factors * factors_.seconds_of_a_step()) >
-         seconds_of_factors;
+  const double steps = options_.inner_precision == Precision::fp32 ? threshold::steps_with_factors
+                                                                   : threshold::steps_with_fp64_factors;
+  return pace_.still_to_spend(steps * factors_.seconds_of_a_step()) > seconds_of_factors;
 }
 
 template <class W>
@@ -302,8 +318,7 @@ std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
   }
   if (cause) return cause;
   // What FP32 factors cannot see, FP64 ones cost little more to settle.
-  const bool may_rise = method().is_direct() && rung_ + 1 < plan_.size() && plan_[rung_ + 1].is_direct();
-  if (stall.escalation == Escalation::none && !may_rise) return Reason::weak_preconditioner;
+  if (stall.escalation == Escalation::none && !has_finer_factors(rung_)) return Reason::weak_preconditioner;
   if (is_outpaced_by(factors_.least_seconds())) turn_to_factors();
   if (!last_chance_ && climb(stall, false)) return std::nullopt;
   if (!last_chance_ && stall.escalation == Escalation::any) {

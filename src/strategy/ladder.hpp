@@ -41,7 +41,7 @@ class Ladder final : public InnerStrategy<W> {
   void begin(std::vector<Source> sources);
 
   /// Once for each group of right-hand sides that are solved together.
-  void expect(int present, int waiting) { pace_.begin_solve(present, waiting); }
+  void expect(int present, int waiting);
 
   /// The present method's inner solve, which is set up if it is not yet. Null if that is interrupted.
   Operator<W>* built();
@@ -73,6 +73,9 @@ class Ladder final : public InnerStrategy<W> {
  private:
   [[nodiscard]] bool has_old_factors() const { return is_inherited_ && method().is_direct(); }
   [[nodiscard]] bool is_outpaced_by(double seconds_of_factors) const;
+  [[nodiscard]] bool has_finer_factors(std::size_t rung) const {
+    return plan_[rung].is_direct() && rung + 1 < plan_.size() && plan_[rung + 1].is_like(plan_[rung]);
+  }
   bool turn_to_factors();
   void require_affordable_factors();
   void renew_setup();

@@ -16,6 +16,8 @@ class Pace {
   void add(double seconds) { spent_ += seconds; }
 
   [[nodiscard]] double spent() const { return spent_; }
+  /// Further solves. A caller who has solved many times is taken to solve as often again.
+  [[nodiscard]] int expected() const { return present_ - 1 + waiting_ + done_; }
   [[nodiscard]] int steps() const { return static_cast<int>(marks_.size()); }
   /// Whether this run will take no more steps than multigrid usually does, and few others are to be expected.
   [[nodiscard]] bool is_usual() const;
@@ -30,8 +32,6 @@ class Pace {
   /// The rest of this run at the pace of its later half, in multiples of that half.
   [[nodiscard]] double halves_to_go() const;
   [[nodiscard]] const Mark& halfway() const { return marks_[(marks_.size() - 1) / 2]; }
-  /// A caller who has solved many times is taken to solve as often again.
-  [[nodiscard]] int expected() const { return present_ - 1 + waiting_ + done_; }
 
   std::vector<Mark> marks_;
   double spent_ = 0;  ///< On the present right-hand sides.

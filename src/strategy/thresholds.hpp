@@ -34,6 +34,8 @@ inline constexpr int krylov_steps_where_mass_rules = 400;
 /// A restart costs a long solve more than looking up from it could save.
 inline constexpr int least_krylov_steps = 500;
 inline constexpr double steps_with_factors = 3;
+/// One, at twice the bytes.
+inline constexpr double steps_with_fp64_factors = 1.5;
 /// Old factors take about so many on a near frequency, so cheaper ones are not worth keeping.
 inline constexpr double steps_with_old_factors = 12;
 /// A long or flat mesh factors in so many times fewer operations than a compact one.

@@ -22,6 +22,7 @@ def advise_on(vpgcr, changes, *cards, status=0):
         "inner_iterations": 20,
         "seconds": 1,
         "peak_bytes": 1e9,
+        "factor_entries": None,
     }
     saved["trials"] = [large | {"inner_precision": name} | change for name, change in changes.items()]
     (vpgcr.folder / "trials.json").write_text(json.dumps(saved))
@@ -37,6 +38,25 @@ def test_measured_advice_is_the_fastest_trial_or_nearly(vpgcr):
     assert card["basis"] == "measured" and card["fits"] and not card["extrapolated"]
     assert card["seconds"] == seconds[card["recommended"]] <= 1.03 * min(seconds.values())
     assert card["gain"] == pytest.approx(seconds["fp64"] / card["seconds"])
+
+
+def test_factors_are_advised_by_their_set_up_too(vpgcr):
+    """FP64 factors solve in one step, but on a GeForce they take far longer to form."""
+    factors = {"preconditioner": "direct", "unknowns": 10**6, "entries": 4e7, "factor_entries": 1.5e9}
+    trials = {
+        "fp64": factors | {"iterations": 1, "inner_iterations": 1, "seconds": 0.1, "setup_seconds": 30},
+        "fp32": factors | {"iterations": 3, "inner_iterations": 3, "seconds": 0.2, "setup_seconds": 16},
+    }
+    (measured,) = advise_on(vpgcr, trials)["cards"]
+    assert (measured["recommended"], measured["seconds"], measured["counts_setup"]) == ("fp32", 16.2, True)
+    geforce, h100 = advise_on(vpgcr, trials, "RTX 4090", "H100")["cards"]
+    assert geforce["recommended"] == "fp32" and geforce["gain"] > 10 > 2 > h100["gain"]
+
+
+def test_a_trial_records_its_factors(vpgcr):
+    words = ("--problem", "wave:8", "--device", "cpu", "--preconditioner", "direct", "--precisions", "fp32")
+    (trial,) = vpgcr.json("advise", *words)["trials"]
+    assert trial["factor_entries"] > trial["entries"] and trial["ordering_seconds"] > 0
 
 
 def test_a_trial_that_is_cut_short_says_so(vpgcr):
