@@ -122,23 +122,23 @@ bool has_higher_rows(Context& context, const Csr<W>& a, const Subset& whitney_ro
 }
 
 template <class W>
-std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a,
-                                           const Discretisation<W>& discretisation) {
-  const EdgeSpace* edges = discretisation.edges();
+std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a, const Csr<double>* prolongation,
+                                           const Transfer* gradient) {
   const auto phase = context.phase("lower order");
   std::optional<LowerOrder> lower;
-  if (const Csr<double>* given = discretisation.prolongation()) {
-    lower = from_prolongation(context, *a.pattern, *given);
-  } else if (edges) {
-    lower = from_gradient(context, a, edges->gradient);
+  if (prolongation) {
+    lower = from_prolongation(context, *a.pattern, *prolongation);
+  } else if (gradient) {
+    lower = from_gradient(context, a, *gradient);
   }
-  if (lower && edges) find_ends(context, *lower, edges->gradient);
+  if (lower && gradient) find_ends(context, *lower, *gradient);
   return lower;
 }
 
-#define VPGCR_INSTANTIATE(W)                                             \
-  template bool has_higher_rows(Context&, const Csr<W>&, const Subset&); \
-  template std::optional<LowerOrder> find_lower_order(Context&, const Csr<W>&, const Discretisation<W>&);
+#define VPGCR_INSTANTIATE(W)                                                                       \
+  template bool has_higher_rows(Context&, const Csr<W>&, const Subset&);                           \
+  template std::optional<LowerOrder> find_lower_order(Context&, const Csr<W>&, const Csr<double>*, \
+                                                      const Transfer*);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 EdgeSpace lowest_edge_space(Context& context, const LowerOrder& lower, const EdgeSpace& whole) {

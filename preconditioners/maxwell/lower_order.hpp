@@ -25,8 +25,15 @@ struct LowerOrder {
 /// From the caller's prolongation, or else from the gradient of a hierarchical basis. Throws if the
 /// prolongation does not fit A.
 template <class W>
+std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a, const Csr<double>* prolongation,
+                                           const Transfer* gradient);
+
+template <class W>
 std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a,
-                                           const Discretisation<W>& discretisation);
+                                           const Discretisation<W>& discretisation) {
+  const EdgeSpace* edges = discretisation.edges();
+  return find_lower_order(context, a, discretisation.prolongation(), edges ? &edges->gradient : nullptr);
+}
 
 /// The rows of the Whitney functions. Empty unless the basis is hierarchical, or of the lowest order.
 std::optional<Subset> find_whitney_rows(Context& context, const Transfer& gradient);

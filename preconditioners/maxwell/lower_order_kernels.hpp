@@ -177,6 +177,26 @@ struct ReadEdgeVectors {
   }
 };
 
+/// The interpolation to lowest-order edges, with the columns dimension * node + axis. It is called once more
+/// than there are rows, for the last offset.
+struct InterpolateLinearFields {
+  EdgeMesh mesh;
+  Index* offsets;
+  Index* indices;
+  double* values;
+  VPGCR_HD void operator()(Index row) const {
+    const CsrRef<double>& ends = mesh.gradient;
+    Index next = offsets[row] = mesh.dimension * ends.begin(row);
+    for (int end = 0; row < ends.rows && end < ends.length(row); ++end) {
+      const double half = mesh.is_edge(row) ? ends.values[ends.begin(row) + 1] / 2 : 0;
+      for (int axis = 0; axis < mesh.dimension; ++axis, ++next) {
+        indices[next] = mesh.dimension * mesh.node(row, end) + axis;
+        values[next] = half == 0 ? 0 : half * mesh.step(mesh.node(row, 0), mesh.node(row, 1), axis);
+      }
+    }
+  }
+};
+
 /// The most rows of G that share a column which is no vertex.
 struct LongestHigherColumn {
   PatternRef rows_of_node;

@@ -20,19 +20,36 @@
 namespace vpgcr {
 namespace {
 
-/// The two orders. None of it depends on later values of A.
+/// The two orders, and what else holds for later values of A.
 struct Orders {
   LowerOrder lower;
   std::optional<EdgeSpace> lowest_edges{};
-  std::optional<EdgeSpace> split_edges{};  ///< What is split off, unless that is the whole gradient.
+  std::optional<EdgeSpace> split_edges{};  ///< What is split off, if not that of the Discretisation.
   std::optional<Partition> blocks{};
   bool is_factored = false;
   bool is_nodal = false;
+  std::optional<Rearrangement> lowest_block{};
+  PatternPtr restricted{};
+  PatternPtr lowest_pattern{};
+
+  [[nodiscard]] bool has_thin_layers() const { return lowest_edges && lowest_edges->thin_layers; }
+
+  /// P'A P.
+  template <class W>
+  Csr<W> lowest_matrix(Context& context, const Csr<W>& a) {
+    const Subset& rows = lower.whitney_rows;
+    if (rows.members.empty()) {
+      return multiply_again(context, multiply_again(context, lower.prolongation.back, a, restricted),
+                            lower.prolongation.forward, lowest_pattern);
+    }
+    const Selection block{lower.rows(), rows.members.data(), lower.rows(), rows.places.data()};
+    return once(lowest_block, [&] { return extraction(context, *a.pattern, block); }).of(context, a);
+  }
 };
 
 class ToLowestOrder final : public Coarsener {
  public:
-  explicit ToLowestOrder(std::shared_ptr<const Orders> orders) : orders_(std::move(orders)) {}
+  explicit ToLowestOrder(std::shared_ptr<Orders> orders) : orders_(std::move(orders)) {}
 
   [[nodiscard]] bool rests_on_constants() const override { return orders_->is_nodal; }
 
@@ -45,23 +62,12 @@ class ToLowestOrder final : public Coarsener {
 
  private:
   template <class W>
-  Csr<W> galerkin(Context& context, const Csr<W>& a) {
-    const LowerOrder& lower = orders_->lower;
-    const Subset& rows = lower.whitney_rows;
-    if (rows.members.empty()) {
-      return multiply_again(context, multiply_again(context, lower.prolongation.back, a, restricted_),
-                            lower.prolongation.forward, coarse_);
-    }
-    const Selection block{lower.rows(), rows.members.data(), lower.rows(), rows.places.data()};
-    return once(block_, [&] { return extraction(context, *a.pattern, block); }).of(context, a);
-  }
-
-  template <class W>
   Coarsening<W> step_down(const Subsystem<W>& fine) {
     Context& context = fine.context;
     const auto phase = context.phase("lower order");
     const Transfer& prolongation = orders_->lower.prolongation;
-    Coarsening<W> coarse{prolongation.forward.clone(), prolongation.back.clone(), galerkin(context, fine.a)};
+    Coarsening<W> coarse{prolongation.forward.clone(), prolongation.back.clone(),
+                         orders_->lowest_matrix(context, fine.a)};
     coarse.space = {.name = "lowest order",
                     .may_be_wave = fine.space.may_be_wave,
                     .has_floating_regions = fine.space.has_floating_regions};
@@ -85,12 +91,53 @@ class ToLowestOrder final : public Coarsener {
     return coarse;
   }
 
-  std::shared_ptr<const Orders> orders_;
-  std::optional<Rearrangement> block_;
-  PatternPtr restricted_;
-  PatternPtr coarse_;
+  std::shared_ptr<Orders> orders_;
   PatternPtr node_pattern_;
 };
+
+/// A nodal basis shows its thin layers only in the matrix of the lowest order.
+template <class W>
+std::optional<ThinLayers> lowest_thin_layers(Context& context, const Csr<W>& a, const EdgeSpace& whole,
+                                             Orders& orders) {
+  const LowerOrder& lower = orders.lower;
+  if (!lower.is_hierarchical())
+    return find_thin_layers(context, orders.lowest_matrix(context, a), lower.gradient, {});
+  if (!whole.thin_layers) return std::nullopt;
+  const Partition& clusters = whole.thin_layers->node_clusters;
+  return lowest_order_layers(
+      context, *lower.gradient.forward.pattern,
+      {gathered(context, clusters.labels.data(), lower.vertices.members), clusters.count});
+}
+
+template <class W>
+void add_edge_spaces(Context& context, const Csr<W>& a, const EdgeSpace& whole, Orders& orders) {
+  const LowerOrder& lower = orders.lower;
+  EdgeSpace& lowest = orders.lowest_edges.emplace(lowest_edge_space(context, lower, whole));
+  lowest.thin_layers = lowest_thin_layers(context, a, whole, orders);
+  // A gradient that is a basis function has a row of its own, which rounding does not mix with the curl.
+  const bool splits_vertices = has_explicit_gradients(context, lower, whole.gradient);
+  if (!splits_vertices && !lowest.thin_layers) return;
+
+  Csr<double> of_vertices = multiply(context, lower.prolongation.forward, lower.gradient.forward);
+  const PatternPtr ends = of_vertices.pattern;
+  Csr<double> forward = splits_vertices ? std::move(of_vertices) : whole.gradient.forward.clone();
+  Csr<double> back = transpose(context, forward);
+  EdgeSpace& split = orders.split_edges.emplace(EdgeSpace{{std::move(forward), std::move(back)}});
+  if (!lowest.thin_layers) return;
+
+  const Partition& clusters = lowest.thin_layers->node_clusters;
+  orders.blocks = high_order_blocks(context, *a.pattern, *ends, clusters);
+  Partition of_nodes{clusters.labels.clone(), clusters.count};
+  if (!splits_vertices) {
+    const PatternPtr nodes =
+        product_pattern(context, *split.gradient.back.pattern,
+                        *product_pattern(context, *a.pattern, *split.gradient.forward.pattern));
+    const Csr<double> vertex_of_node =
+        indicator(context, {lower.vertices.places.clone(), lower.vertices.members.count()});
+    of_nodes = high_order_blocks(context, *nodes, *vertex_of_node.pattern, clusters);
+  }
+  split.thin_layers = ThinLayers{.node_clusters = std::move(of_nodes), .edge_groups = {}};
+}
 
 template <class W>
 Orders find_orders(const Subsystem<W>& system, bool is_factored) {
@@ -107,33 +154,15 @@ Orders find_orders(const Subsystem<W>& system, bool is_factored) {
   const EdgeSpace* whole = system.discretisation->edges();
   Orders orders{
       .lower = std::move(*lower), .is_factored = is_factored, .is_nodal = !whole && system.traits.nodal};
-  orders.blocks = rows_of_one_pattern(context, *system.a.pattern);
-  if (!orders.lower.gradient.forward) return orders;
-  orders.lowest_edges = lowest_edge_space(context, orders.lower, *whole);
-  // A gradient that is a basis function has a row of its own, which rounding does not mix with the curl.
-  if (has_explicit_gradients(context, orders.lower, whole->gradient)) {
-    Csr<double> forward = multiply(context, orders.lower.prolongation.forward, orders.lower.gradient.forward);
-    Csr<double> back = transpose(context, forward);
-    orders.split_edges = EdgeSpace{{std::move(forward), std::move(back)}};
-  }
-  if (whole->thin_layers) {
-    const Partition& all = whole->thin_layers->node_clusters;
-    const Pattern& ends = *orders.lower.gradient.forward.pattern;
-    const auto of_vertices = [&] {
-      return Partition{gathered(context, all.labels.data(), orders.lower.vertices.members), all.count};
-    };
-    orders.lowest_edges->thin_layers = lowest_order_layers(context, ends, of_vertices());
-    if (orders.split_edges) orders.split_edges->thin_layers = ThinLayers{of_vertices(), {}};
-    orders.blocks =
-        Partition{whole->thin_layers->edge_groups.labels.clone(), whole->thin_layers->edge_groups.count};
-  }
+  if (orders.lower.gradient.forward) add_edge_spaces(context, system.a, *whole, orders);
+  if (!orders.blocks) orders.blocks = rows_of_one_pattern(context, *system.a.pattern);
   return orders;
 }
 
 struct PMultigridBuilder {
   std::optional<Recipe> factors;
   static constexpr std::string_view name = "p-multigrid";
-  std::shared_ptr<const Orders> orders{};
+  std::shared_ptr<Orders> orders{};
   std::unique_ptr<Setup> cycle{};
 
   template <class T>
@@ -156,6 +185,7 @@ struct PMultigridBuilder {
     }
     if (orders->blocks) system.space.blocks = &*orders->blocks;
     if (orders->split_edges) system.space.edges = &*orders->split_edges;
+    if (orders->has_thin_layers()) system.precision = at_least_fp32(system.precision);
     return system;
   }
 
@@ -168,7 +198,7 @@ struct PMultigridBuilder {
                           : orders->lowest_edges ? v_cycle({nodal_vector_fields, smoothed_aggregation})
                                                  : amg;
     const Recipe levels = two_levels([orders = orders] { return std::make_unique<ToLowestOrder>(orders); },
-                                     chebyshev(factors ? 4 : 2), lowest);
+                                     chebyshev(factors ? 4 : 3), lowest);
     return has_gradient ? split_gradient(levels, amg) : levels;
   }
 };

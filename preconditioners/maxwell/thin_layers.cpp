@@ -49,24 +49,22 @@ double count_soft_groups(Context& context, const Csr<W>& a, const Csr<double>& e
                                     groups.members.data(), keys.labels.data()})[0];
 }
 
-/// `ends` is a gradient of the lowest order, which may have empty rows.
+/// As `short_by_length`, from the values of A.
 template <class W>
-std::optional<Partition> clusters_from_values(Context& context, const Csr<W>& a, const Transfer& ends,
-                                              bool is_known_thin) {
+Buffer<std::uint8_t> short_by_twins(Context& context, const Csr<W>& a, const Transfer& ends) {
   const Twins<W> twins{a.ref(), ends.forward.ref(), ends.back.ref()};
   Buffer<std::uint8_t> is_short(context, ends.forward.entries());
   const double found = measure(context, a.rows(), FlagEdgesBetweenTwins<W>{twins, is_short.data()})[0];
-  // Edges on a free surface, or on a jump in the material, may pass for short ones. A sliver has three
-  // groups.
-  if (!is_known_thin && (found <= slivers ||
-                         count_soft_groups(context, a, ends.forward,
-                                           clusters_across_layers(context, twins, is_short)) <= 3 * slivers))
-    return std::nullopt;
+  // Short edges form lines, so they are fewer than the nodes. In a plane, all edges seem to have twins.
+  if (found <= slivers || found > ends.back.rows()) return {};
+  // So may those on a free surface, or on a jump in the material. A sliver has three soft groups.
+  const Partition clusters = clusters_across_layers(context, twins, is_short);
+  if (count_soft_groups(context, a, ends.forward, clusters) <= 3 * slivers) return {};
+
   const Csr<W> potentials = multiply(context, ends.back, multiply(context, a, ends.forward));
-  if (1)
-    launch(context, a.rows(),
-           FlagEdgesByPotentials<W>{a.ref(), ends.forward.ref(), potentials.ref(), is_short.data()});
-  return clusters_across_layers(context, twins, is_short);
+  launch(context, a.rows(),
+         FlagEdgesByPotentials<W>{a.ref(), ends.forward.ref(), potentials.ref(), is_short.data()});
+  return is_short;
 }
 
 Transfer only_rows(Context& context, const Transfer& gradient, const Subset& rows) {
@@ -119,11 +117,14 @@ std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& a, co
   std::optional<Transfer> part;
   const Transfer& ends =
       rows->members.count() == a.rows() ? gradient : part.emplace(only_rows(context, gradient, *rows));
-  std::optional<Partition> clusters = clusters_from_values(context, a, ends, has_lengths);
-  if (!clusters) return std::nullopt;
-  if (is_lowest_order) return lowest_order_layers(context, *ends.forward.pattern, std::move(*clusters));
-  Partition blocks = high_order_blocks(context, *a.pattern, *ends.forward.pattern, *clusters);
-  return ThinLayers{std::move(*clusters), std::move(blocks)};
+  const Buffer<std::uint8_t> short_ends =
+      has_lengths && 1 ? short_by_length(context, ends, lengths) : short_by_twins(context, a, ends);
+  if (short_ends.empty()) return std::nullopt;
+  Partition clusters =
+      clusters_across_layers(context, Twins<W>{a.ref(), ends.forward.ref(), ends.back.ref()}, short_ends);
+  if (is_lowest_order) return lowest_order_layers(context, *ends.forward.pattern, std::move(clusters));
+  Partition blocks = high_order_blocks(context, *a.pattern, *ends.forward.pattern, clusters);
+  return ThinLayers{std::move(clusters), std::move(blocks)};
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                    \
@@ -142,6 +143,28 @@ std::optional<Partition> cluster_blocks(Context& context, const EdgeSpace& space
     launch(context, labels.count(),
            ShiftIndices{keys.data() + copy * labels.size(), labels.data(), copy * clusters.count});
   return parts_of_at_most(context, keys, copies * clusters.count, largest_block);
+}
+
+std::optional<Partition> component_blocks(Context& context, const EdgeSpace& space) {
+  if (!space.thin_layers) return std::nullopt;
+  const auto with_ones = [&](const Csr<double>& matrix) {
+    return Csr<double>{matrix.pattern, filled(context, matrix.entries(), 1.0)};
+  };
+  const Partition& clusters = space.thin_layers->node_clusters;
+  std::size_t count = 0;
+  for (const Transfer& component : space.components) count += component.back.rows();
+  Buffer<Index> keys(context, count);
+  Index* next = keys.data();
+  for (int axis = 0; axis < space.axes; ++axis) {
+    const Csr<double> shared_rows =
+        multiply(context, with_ones(space.components[axis].back), with_ones(space.gradient.forward));
+    const Index nodes = shared_rows.rows();
+    launch(context, nodes, ColumnOfLargest{shared_rows.ref(), space.gradient.back.pattern->ref(), next});
+    launch(context, nodes, Relabel{next, clusters.labels.data()});
+    launch(context, nodes, ShiftIndices{next, next, axis * clusters.count});
+    next += nodes;
+  }
+  return parts_of_at_most(context, keys, space.axes * clusters.count, largest_block);
 }
 
 }  // namespace vpgcr

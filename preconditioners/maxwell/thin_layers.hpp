@@ -24,4 +24,8 @@ Partition high_order_blocks(Context& context, const Pattern& a, const Pattern& e
 std::optional<Partition> cluster_blocks(Context& context, const EdgeSpace& space, const Buffer<Index>* nodes,
                                         int copies);
 
+/// The same for the components of the caller's interpolation, whose nodes are numbered apart. Each joins the
+/// cluster of the gradient's node with which it shares the most rows.
+std::optional<Partition> component_blocks(Context& context, const EdgeSpace& space);
+
 }  // namespace vpgcr

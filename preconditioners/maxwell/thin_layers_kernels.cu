@@ -3,6 +3,7 @@
 
 namespace vpgcr::cuda {
 
+VPGCR_KERNEL(ColumnOfLargest)
 VPGCR_KERNEL(HashCornerClusters)
 VPGCR_KERNEL(UniteSameHashes)
 

@@ -207,6 +207,22 @@ struct HashCornerClusters {
   }
 };
 
+/// For each row, the column of its largest entry. Among equals it takes the one that is shortest in
+/// `lengths`.
+struct ColumnOfLargest {
+  CsrRef<double> a;
+  PatternRef lengths;
+  Index* columns;
+  VPGCR_HD void operator()(Index row) const {
+    Index best = a.begin(row);
+    for (Index e = best + 1; e < a.end(row); ++e) {
+      const bool is_shorter = lengths.length(a.indices[e]) < lengths.length(a.indices[best]);
+      if (a.values[e] > a.values[best] || (a.values[e] == a.values[best] && is_shorter)) best = e;
+    }
+    columns[row] = a.length(row) > 0 ? a.indices[best] : row % a.columns;
+  }
+};
+
 struct UniteSameHashes {
   PatternRef a;
   const std::uint32_t* hashes;

@@ -70,7 +70,9 @@ class VectorFields final : public Coarsener {
     share_layout(context, *fields.restrictor.pattern, restrictor_layout_);
     launch(context, fields.matrix.rows(),
            RaiseDiagonal<W>{fields.matrix.pattern->ref(), fields.matrix.values.data(), auxiliary_shift});
-    if (!clusters_) clusters_ = cluster_blocks(context, space, nullptr, space.axes);
+    if (!clusters_)
+      clusters_ = space.components.empty() ? cluster_blocks(context, space, nullptr, space.axes)
+                                           : component_blocks(context, space);
     fields.space = {.name = "vector fields",
                     .copies = space.axes,
                     .blocks = clusters_ ? &*clusters_ : nullptr,
