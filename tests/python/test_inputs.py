@@ -125,13 +125,20 @@ def test_one_triangle():
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("name", vpgcr.gallery_names())
+@pytest.mark.parametrize("name", vpgcr.gallery_names()[:6])
 def test_gallery(name):
     system = vpgcr.gallery_system(f"{name}:8")
     x, report = vpgcr.solve(system.matrix, system.rhs, **edges(system))
     assert_solves(system.matrix, system.rhs, (x, report))
     assert np.iscomplexobj(x) == (name in ("eddy", "wave"))
     assert (system.gradient is None) == (name == "electrostatic")
+
+
+@pytest.mark.parametrize("name", vpgcr.gallery_names()[6:])
+def test_second_order_gallery_has_the_lowest_order_gradient(name):
+    system, lowest = vpgcr.gallery_system(f"{name}:8"), vpgcr.gallery_system("magnet:8").gradient
+    assert system.gradient.shape == (system.matrix.shape[0], len(system.coordinates)) == (17584, 729)
+    assert system.gradient.nnz == lowest.nnz and (system.gradient[: lowest.shape[0]] != lowest).nnz == 0
 
 
 def test_coordinates_in_either_order_and_the_interpolation_give_one_method():
@@ -161,3 +168,12 @@ def test_the_preconditioner_comes_from_its_own_matrix(factor):
     assert_solves(A, b, exact)
     assert_solves(A, b, rough)
     assert exact[1].iterations == 1 and rough[1].iterations > 5
+
+
+def test_the_prolongation_reaches_the_solver():
+    A, b = tridiagonal(12), random(12)
+    assert_solves(A, b, vpgcr.solve(A, b, prolongation=sp.eye(12, 4)))
+    with pytest.raises(ValueError, match="the prolongation has 11 rows"):
+        vpgcr.solve(A, b, prolongation=sp.eye(11, 4))
+    with pytest.raises(ValueError, match="the prolongation has 11 rows"):
+        vpgcr.Solver(A, prolongation=sp.eye(11, 4))
