@@ -86,7 +86,7 @@ ThinLayers lowest_order_layers(Context& context, const Pattern& ends, Partition 
 Partition high_order_blocks(Context& context, const Pattern& a, const Pattern& ends,
                             const Partition& clusters) {
   // A second-order hexahedron puts ten rows in a block for each layer.
-  const Index largest = 4 * largest_block;
+  constexpr Index largest = 4 * largest_block;
   const PatternPtr vertices_around = product_pattern(context, a, ends);
   Buffer<std::uint32_t> hashes(context, a.rows);
   launch(context, a.rows,
@@ -118,7 +118,7 @@ std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& a, co
   const Transfer& ends =
       rows->members.count() == a.rows() ? gradient : part.emplace(only_rows(context, gradient, *rows));
   const Buffer<std::uint8_t> short_ends =
-      has_lengths && 1 ? short_by_length(context, ends, lengths) : short_by_twins(context, a, ends);
+      has_lengths ? short_by_length(context, ends, lengths) : short_by_twins(context, a, ends);
   if (short_ends.empty()) return std::nullopt;
   Partition clusters =
       clusters_across_layers(context, Twins<W>{a.ref(), ends.forward.ref(), ends.back.ref()}, short_ends);
