@@ -20,6 +20,11 @@
 namespace vpgcr {
 namespace {
 
+double knob(const char* name, double usual) {
+  const char* v = getenv(name);
+  return v ? atof(v) : usual;
+}  // KNOB
+
 /// The two orders, and what else holds for later values of A.
 struct Orders {
   LowerOrder lower;
@@ -79,7 +84,8 @@ class ToLowestOrder final : public Coarsener {
     coarse.space.nodes_of_row = &ends;
     if (orders_->is_factored) {
       launch(context, coarse.matrix.rows(),
-             RaiseDiagonal<W>{coarse.matrix.pattern->ref(), coarse.matrix.values.data(), auxiliary_shift});
+             RaiseDiagonal<W>{coarse.matrix.pattern->ref(), coarse.matrix.values.data(),
+                              knob("LIFT", auxiliary_shift)});
       return coarse;
     }
     if (!node_pattern_) {
@@ -115,7 +121,7 @@ void add_edge_spaces(Context& context, const Csr<W>& a, const EdgeSpace& whole, 
   EdgeSpace& lowest = orders.lowest_edges.emplace(lowest_edge_space(context, lower, whole));
   lowest.thin_layers = lowest_thin_layers(context, a, whole, orders);
   // A gradient that is a basis function has a row of its own, which rounding does not mix with the curl.
-  const bool splits_vertices = has_explicit_gradients(context, lower, whole.gradient);
+  const bool splits_vertices = knob("VERT", has_explicit_gradients(context, lower, whole.gradient));
   if (!splits_vertices && !lowest.thin_layers) return;
 
   Csr<double> of_vertices = multiply(context, lower.prolongation.forward, lower.gradient.forward);
@@ -150,6 +156,7 @@ Orders find_orders(const Subsystem<W>& system, bool is_factored) {
         "the preconditioner pmg needs elements of order 2 or more, with the gradient of a hierarchical "
         "basis or with the prolongation from the lowest order");
   }
+  if (getenv("DBG")) fprintf(stderr, "coarseness %g\n", wave_coarseness(context, system.a, *lower));  // DBG
   const auto phase = context.phase("lower order");
   const EdgeSpace* whole = system.discretisation->edges();
   Orders orders{
@@ -198,8 +205,8 @@ struct PMultigridBuilder {
                           : orders->lowest_edges ? v_cycle({nodal_vector_fields, smoothed_aggregation})
                                                  : amg;
     const Recipe levels = two_levels([orders = orders] { return std::make_unique<ToLowestOrder>(orders); },
-                                     chebyshev(factors ? 4 : 3), lowest);
-    return has_gradient ? split_gradient(levels, amg) : levels;
+                                     chebyshev(knob("DEG", factors ? 4 : 3)), lowest);
+    return has_gradient && knob("SPLIT", 1) ? split_gradient(levels, amg) : levels;
   }
 };
 

@@ -57,7 +57,10 @@ Buffer<std::uint8_t> short_by_twins(Context& context, const Csr<W>& a, const Tra
   const double found = measure(context, a.rows(), FlagEdgesBetweenTwins<W>{twins, is_short.data()})[0];
   // Short edges form lines, so they are fewer than the nodes. In a plane, all edges seem to have twins.
   if (found <= slivers || found > ends.back.rows()) return {};
-  // So may those on a free surface, or on a jump in the material. A sliver has three soft groups.
+  const Buffer<std::uint8_t> before = is_short.clone();
+  launch(context, a.rows(), FlagEdgesBetweenLayers<W>{twins, before.data(), is_short.data()});
+  // Edges on a free surface, or on a jump in the material, may pass for short ones. A sliver has three soft
+  // groups.
   const Partition clusters = clusters_across_layers(context, twins, is_short);
   if (count_soft_groups(context, a, ends.forward, clusters) <= 3 * slivers) return {};
 

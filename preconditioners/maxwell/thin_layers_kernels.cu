@@ -7,10 +7,11 @@ VPGCR_KERNEL(ColumnOfLargest)
 VPGCR_KERNEL(HashCornerClusters)
 VPGCR_KERNEL(UniteSameHashes)
 
-#define VPGCR_WIDE_KERNELS(W)            \
-  VPGCR_KERNEL(CountSoftGroups<W>)       \
-  VPGCR_KERNEL(FlagEdgesBetweenTwins<W>) \
-  VPGCR_KERNEL(FlagEdgesByPotentials<W>) \
+#define VPGCR_WIDE_KERNELS(W)             \
+  VPGCR_KERNEL(CountSoftGroups<W>)        \
+  VPGCR_KERNEL(FlagEdgesBetweenLayers<W>) \
+  VPGCR_KERNEL(FlagEdgesBetweenTwins<W>)  \
+  VPGCR_KERNEL(FlagEdgesByPotentials<W>)  \
   VPGCR_KERNEL(UniteAcrossLayers<W>)
 VPGCR_EACH_WIDE_TYPE(VPGCR_WIDE_KERNELS)
 

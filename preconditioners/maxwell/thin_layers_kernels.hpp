@@ -11,6 +11,8 @@ namespace vpgcr {
 
 /// What a hexahedron three times as wide as it is high gives.
 inline constexpr double thin_coupling = 0.42;
+/// Most edges of a mesh are ruled out by this at their first neighbour.
+inline constexpr double weakest_twin = 0.3;
 
 /// Minus a_ij over the root of a_ii a_jj, in the phase of a_ii.
 template <class W>
@@ -67,15 +69,13 @@ struct FlagEdgesBetweenTwins {
   std::uint8_t* keep;
 
   VPGCR_HD bool is_short(Index edge) const {
-    // Most edges end here, at their first neighbour.
-    constexpr double weakest = 0.3;
     double sum = 0;
     int count = 0;
     const Index first = twins.node(edge, 0);
     for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
       if (!twins.is_beside(edge, e)) continue;
       const double coupling = twins.twin_of(edge, e).coupling;
-      if (coupling < weakest) return false;
+      if (coupling < weakest_twin) return false;
       sum += coupling;
       ++count;
     }
@@ -86,6 +86,56 @@ struct FlagEdgesBetweenTwins {
     const bool found = twins.ends.length(edge) == 2 && is_short(edge);
     for (Index e = twins.ends.begin(edge); e < twins.ends.end(edge); ++e) keep[e] = found;
     return {found ? 1.0 : 0.0};
+  }
+};
+
+/// A layer between two thinner ones has a weaker coupling. It is still thin if that coupling and the
+/// strongest other one make up the whole diagonal of each twin.
+template <class W>
+struct FlagEdgesBetweenLayers {
+  static constexpr bool heavy = true;
+  Twins<W> twins;
+  const std::uint8_t* before;
+  std::uint8_t* keep;
+
+  VPGCR_HD bool has_short_edge(Index node) const {
+    for (Index e = twins.edges_of_node.begin(node); e < twins.edges_of_node.end(node); ++e) {
+      if (before[twins.ends.begin(twins.edges_of_node.indices[e])]) return true;
+    }
+    return false;
+  }
+
+  VPGCR_HD double weight(Index row) const {
+    return twins.ends.length(row) > 0 ? fabs(twins.ends.values[twins.ends.begin(row)]) : 0;
+  }
+
+  VPGCR_HD bool fills_diagonal(Index row, Index twin) const {
+    constexpr double least_share = 0.1;
+    constexpr double tolerance = 0.1;
+    const CsrRef<W>& a = twins.a;
+    double strongest = 0;
+    for (Index e = a.begin(row); e < a.end(row); ++e) {
+      if (a.indices[e] != row && a.indices[e] != twin)
+        strongest = larger(strongest, weight(a.indices[e]) * magnitude(a.values[e]));
+    }
+    const double diagonal = weight(row) * magnitude(a.at(row, row));
+    const double own = weight(twin) * magnitude(a.at(row, twin));
+    return own > least_share * diagonal && fabs(own + strongest - diagonal) < tolerance * diagonal;
+  }
+
+  VPGCR_HD void operator()(Index edge) const {
+    const Index entry = twins.ends.begin(edge);
+    if (twins.ends.length(edge) != 2 || before[entry]) return;
+    const Index first = twins.node(edge, 0);
+    if (!has_short_edge(first) || !has_short_edge(twins.node(edge, 1))) return;
+    bool has_twins = false;
+    for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
+      if (!twins.is_beside(edge, e)) continue;
+      const Index twin = twins.twin_of(edge, e).row;
+      if (twin < 0 || !fills_diagonal(twins.edges_of_node.indices[e], twin)) return;
+      has_twins = true;
+    }
+    keep[entry] = keep[entry + 1] = has_twins;
   }
 };
 
@@ -126,7 +176,7 @@ struct UniteAcrossLayers {
     for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
       if (!twins.is_beside(edge, e)) continue;
       const auto twin = twins.twin_of(edge, e);
-      if (twin.coupling < thin_coupling) continue;
+      if (twin.coupling < weakest_twin) continue;
       const Index from = twins.far_end(twins.edges_of_node.indices[e], first);
       const Index to = twins.far_end(twin.row, twins.node(edge, 1));
       if (from >= 0 && to >= 0) forest.unite(from, to);

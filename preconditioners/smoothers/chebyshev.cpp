@@ -8,11 +8,18 @@
 
 #include "preconditioners/smoothers/chebyshev.hpp"
 
+#include "backend/storage.hpp"
 #include "matrices/spectral_radius.hpp"
 #include "preconditioners/direct/block_inverse.hpp"
+#include "preconditioners/smoothers/row_blocks.hpp"
 
 namespace vpgcr {
 namespace {
+
+double knob(const char* name, double usual) {
+  const char* v = getenv(name);
+  return v ? atof(v) : usual;
+}  // KNOB
 
 std::vector<double> polynomial(int degree, double bound) {
   std::vector<double> x(degree);
@@ -30,14 +37,28 @@ struct ChebyshevBuilder {
   int degree;
   static constexpr std::string_view name = "chebyshev";
   BlockPattern block_pattern{};
+  std::optional<Rearrangement> block_entries{};
+
+  /// A block may hold a gradient, with next to no energy. Its inverse would magnify the rounding errors of a
+  /// 16-bit A, so the diagonal is shifted by more than those. A real shift could cancel a wave's negative
+  /// mass.
+  template <class T, class W>
+  OperatorPtr<T> block_jacobi(const Subsystem<W>& system, const Partition& blocks) {
+    Context& context = system.context;
+    if (!is_16_bit(system.precision))
+      return invert_blocks<T>(context, system.a, system.scaling, blocks, block_pattern);
+    const double shift = knob("SHIFT", system.precision == Precision::bf16 ? 0x1p-5 : 0x1p-7);
+    const W factor = system.space.may_be_wave ? from_parts<W>(1, shift) : from_parts<W>(1 + shift);
+    return invert_blocks<T>(context, shifted_blocks(context, system.a, blocks, factor, block_entries),
+                            system.scaling, blocks, block_pattern);
+  }
 
   template <class T>
   OperatorPtr<T> build(const Subsystem<Wide<T>>& system, SharedMatrix<T>& shared) {
     Context& context = system.context;
     if (!shared.sliced) shared.sliced = to_sliced<T>(context, system.a, system.format());
     const Partition* blocks = system.space.blocks;
-    OperatorPtr<T> m = blocks ? invert_blocks<T>(context, system.a, system.scaling, *blocks, block_pattern)
-                              : make_jacobi<T>(context, system.scaling);
+    OperatorPtr<T> m = blocks ? block_jacobi<T>(system, *blocks) : make_jacobi<T>(context, system.scaling);
     return std::make_shared<Chebyshev<T>>(
         context, shared.sliced, std::move(m), degree,
         shared.jacobi_radius && !blocks ? std::optional(shared.jacobi_radius()) : std::nullopt);

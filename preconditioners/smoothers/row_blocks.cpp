@@ -18,4 +18,21 @@ std::optional<Partition> rows_of_one_pattern(Context& context, const Pattern& a)
   return blocks;
 }
 
+template <class W>
+Csr<W> shifted_blocks(Context& context, const Csr<W>& a, const Partition& blocks, W factor,
+                      std::optional<Rearrangement>& kept) {
+  if (!kept) {
+    Buffer<std::uint8_t> keep(context, a.entries());
+    launch(context, a.rows(), FlagWithinBlocks{a.pattern->ref(), blocks.labels.data(), keep.data()});
+    kept = extraction(context, *a.pattern, {a.rows(), nullptr, a.columns(), nullptr, keep.data()});
+  }
+  Csr<W> part = kept->of(context, a);
+  launch(context, a.rows(), MultiplyDiagonal<W>{part.pattern->ref(), part.values.data(), factor});
+  return part;
+}
+
+#define VPGCR_INSTANTIATE(W) \
+  template Csr<W> shifted_blocks(Context&, const Csr<W>&, const Partition&, W, std::optional<Rearrangement>&);
+VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
+
 }  // namespace vpgcr

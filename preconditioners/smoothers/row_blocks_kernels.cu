@@ -4,6 +4,10 @@
 namespace vpgcr::cuda {
 
 VPGCR_KERNEL(FirstOfSameHash)
+VPGCR_KERNEL(FlagWithinBlocks)
 VPGCR_KERNEL(HashColumns)
+
+#define VPGCR_WIDE_KERNELS(W) VPGCR_KERNEL(MultiplyDiagonal<W>)
+VPGCR_EACH_WIDE_TYPE(VPGCR_WIDE_KERNELS)
 
 }  // namespace vpgcr::cuda

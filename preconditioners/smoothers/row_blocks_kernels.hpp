@@ -26,4 +26,24 @@ struct FirstOfSameHash {
   }
 };
 
+struct FlagWithinBlocks {
+  PatternRef a;
+  const Index* blocks;
+  std::uint8_t* keep;
+  VPGCR_HD void operator()(Index row) const {
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e)
+      keep[e] = blocks[a.indices[e]] == blocks[row];
+  }
+};
+
+template <class W>
+struct MultiplyDiagonal {
+  PatternRef a;
+  W* values;
+  W factor;
+  VPGCR_HD void operator()(Index row) const {
+    if (const Index e = a.find(row, row); e >= 0) values[e] = factor * values[e];
+  }
+};
+
 }  // namespace vpgcr

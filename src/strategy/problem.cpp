@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "matrices/graph.hpp"
+#include "preconditioners/maxwell/vertex_coordinates.hpp"
 
 namespace vpgcr {
 namespace {
@@ -23,7 +24,7 @@ GivenMatrix<Internal<V>> upload_beside(Context& context, const std::optional<Spa
 }
 
 Buffer<double> upload_coordinates(Context& context, const DenseView<double>& xyz, Index nodes) {
-  if (xyz.rows != nodes || xyz.columns < 2 || xyz.columns > 3) {
+  if (xyz.rows < 1 || xyz.rows > nodes || xyz.columns < 2 || xyz.columns > 3) {
     refuse(fmt::format(
         "the coordinates are {} x {}, but the gradient has {} columns, so they must be {} x 2 or {} x 3",
         xyz.rows, xyz.columns, nodes, nodes, nodes));
@@ -79,6 +80,7 @@ Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
   if (auxiliary.coordinates && !auxiliary.interpolation) {
     input.coordinates =
         upload_coordinates(context, *auxiliary.coordinates, static_cast<Index>(auxiliary.gradient->columns));
+    input.located_nodes = static_cast<Index>(auxiliary.coordinates->rows);
   }
   return input;
 }
@@ -107,8 +109,8 @@ Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
     given.transfers[name] =
         prepare_transfer(context, std::move(transfer), fmt::format("the {}", name), order);
   if (!given.coordinates.empty())
-    check_dense(context, given.coordinates, given.transfers.at("gradient").columns(),
-                "the array of coordinates");
+    check_dense(context, given.coordinates, input.located_nodes, "the array of coordinates");
+  use_vertex_coordinates(context, a.csr, input.located_nodes, given);
   discretisation.emplace(context, a, std::move(given));
   regions = find_regions(context, a, is_of_edges());
 }

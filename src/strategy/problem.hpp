@@ -19,6 +19,7 @@ struct Upload {
   GivenMatrix<W> preconditioner_matrix{};
   std::map<std::string_view, GivenMatrix<double>> transfers{};  ///< Those that were given, by name.
   Buffer<double> coordinates{};
+  Index located_nodes = 0;  ///< The rows of the coordinates.
 };
 
 /// Throws if the sizes disagree.
