@@ -135,19 +135,7 @@ std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a, co
   return lower;
 }
 
-template <class W>
-double wave_coarseness(Context& context, const Csr<W>& a, const LowerOrder& lower) {
-  if (!lower.gradient.forward) return 0;
-  const Csr<double> rows_of_vertex = multiply(context, lower.gradient.back, lower.prolongation.back);
-  const Index samples = std::min(rows_of_vertex.rows(), 1024);
-  const auto [count, sum] =
-      measure(context, samples,
-              SampleWaveEnergies<W>{a.ref(), rows_of_vertex.ref(), rows_of_vertex.rows() / samples});
-  return sum / std::max(count, 1.0);
-}
-
 #define VPGCR_INSTANTIATE(W)                                                                       \
-  template double wave_coarseness(Context&, const Csr<W>&, const LowerOrder&);                     \
   template bool has_higher_rows(Context&, const Csr<W>&, const Subset&);                           \
   template std::optional<LowerOrder> find_lower_order(Context&, const Csr<W>&, const Csr<double>*, \
                                                       const Transfer*);

@@ -43,11 +43,6 @@ std::optional<Subset> find_whitney_rows(Context& context, const Transfer& gradie
 template <class W>
 bool has_higher_rows(Context& context, const Csr<W>& a, const Subset& whitney_rows);
 
-/// How coarsely the lowest order resolves a wave: the mean share of the negative mass term in its diagonal.
-/// It falls with the square of the elements to a wavelength, and is about 0 without a wave or a gradient.
-template <class W>
-double wave_coarseness(Context& context, const Csr<W>& a, const LowerOrder& lower);
-
 /// The auxiliary spaces of the lowest order, which must have a gradient, from those of the whole.
 EdgeSpace lowest_edge_space(Context& context, const LowerOrder& lower, const EdgeSpace& whole);
 

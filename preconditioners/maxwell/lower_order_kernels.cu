@@ -14,7 +14,7 @@ VPGCR_KERNEL(LongestHigherColumn)
 VPGCR_KERNEL(ReadEdgeVectors)
 VPGCR_KERNEL(WeighOwnRows)
 
-#define VPGCR_WIDE_KERNELS(W) VPGCR_KERNEL(CountCoupledRows<W>) VPGCR_KERNEL(SampleWaveEnergies<W>)
+#define VPGCR_WIDE_KERNELS(W) VPGCR_KERNEL(CountCoupledRows<W>)
 VPGCR_EACH_WIDE_TYPE(VPGCR_WIDE_KERNELS)
 
 }  // namespace vpgcr::cuda

@@ -197,31 +197,6 @@ struct InterpolateLinearFields {
   }
 };
 
-/// For a sample of the vertices: how many have a gradient of negative energy, and the sum of those energies
-/// relative to their diagonal terms. That is about the square of the wave number times the element size.
-template <class W>
-struct SampleWaveEnergies {
-  static constexpr bool heavy = true;
-  CsrRef<W> a;
-  CsrRef<double> rows_of_vertex;
-  Index stride;
-  VPGCR_HD Sums<double, 2> operator()(Index sample) const {
-    const Index vertex = sample * stride + static_cast<Index>(shuffled(sample) % stride);
-    W energy{};
-    W diagonal{};
-    for (Index e = rows_of_vertex.begin(vertex); e < rows_of_vertex.end(vertex); ++e) {
-      const Index row = rows_of_vertex.indices[e];
-      for (Index f = a.begin(row); f < a.end(row); ++f) {
-        const W term = rows_of_vertex.values[e] * rows_of_vertex.at(vertex, a.indices[f]) * a.values[f];
-        energy += term;
-        if (a.indices[f] == row) diagonal += term;
-      }
-    }
-    const double share = is_zero(diagonal) ? 0 : -real_part(energy / diagonal);
-    return {share > 0 ? 1.0 : 0.0, smaller(larger(share, 0.0), 1.0)};
-  }
-};
-
 /// The most rows of G that share a column which is no vertex.
 struct LongestHigherColumn {
   PatternRef rows_of_node;

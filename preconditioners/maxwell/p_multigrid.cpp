@@ -156,7 +156,6 @@ Orders find_orders(const Subsystem<W>& system, bool is_factored) {
         "the preconditioner pmg needs elements of order 2 or more, with the gradient of a hierarchical "
         "basis or with the prolongation from the lowest order");
   }
-  if (getenv("DBG")) fprintf(stderr, "coarseness %g\n", wave_coarseness(context, system.a, *lower));  // DBG
   const auto phase = context.phase("lower order");
   const EdgeSpace* whole = system.discretisation->edges();
   Orders orders{
