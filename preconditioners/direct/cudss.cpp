@@ -40,7 +40,8 @@ class Memory {
     Memory& self = *static_cast<Memory*>(owner);
     const std::scoped_lock lock(self.mutex);
     try {
-      Buffer<std::byte> block(self.context_, std::max<std::size_t>(bytes, 1));
+      // For no bytes this gives null. cuDSS fails on anything else.
+      Buffer<std::byte> block(self.context_, bytes);
       if (stream != self.context_.stream()) self.context_.synchronize();
       *memory = block.data();
       self.blocks_[*memory] = std::move(block);
@@ -111,6 +112,12 @@ class Cudss final : public Factorisation<T> {
     return solution_.data();
   }
 
+  [[nodiscard]] std::int64_t entries() const override {
+    std::int64_t count = 0;
+    std::size_t written = 0;
+    check(api_.get_data(handle_, data_, code::entries, &count, sizeof count, &written));
+    return count;
+  }
   [[nodiscard]] std::size_t bytes() const override {
     return memory_.bytes() + a_.values.bytes() + a_.pattern->indices.bytes();
   }

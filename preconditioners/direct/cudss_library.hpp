@@ -17,7 +17,8 @@ using Object = void*;
 namespace code {
 inline constexpr int success = 0, allocation_failed = 2;
 inline constexpr int matching = 3, no_matching = 0;
-inline constexpr int given_order = 9, memory_estimates = 13, given_tree = 21, interrupt_flag = 23;
+inline constexpr int entries = 1, given_order = 9, memory_estimates = 13, given_tree = 21,
+                     interrupt_flag = 23;
 inline constexpr int analyse = 3, factorise = 4, substitute = 0x3f0;
 inline constexpr int general = 0, symmetric = 1, whole = 0, upper_triangle = 2, from_zero = 0, by_columns = 0;
 }  // namespace code

@@ -57,8 +57,9 @@ struct Piece {
 /// Pieces touch only separators, which are in their places already, so any number can be split at once.
 class Dissector {
  public:
-  explicit Dissector(const HostGraph& graph)
+  Dissector(const HostGraph& graph, Index largest_leaf)
       : graph_(graph),
+        largest_leaf_(largest_leaf),
         result_{std::vector<Index>(graph.vertices()), std::vector<Index>(graph.vertices(), 1)} {
     std::iota(result_.order.begin(), result_.order.end(), 0);
     ranks_ = result_.order;
@@ -66,11 +67,10 @@ class Dissector {
 
   /// The two halves, which are empty if the piece was arranged whole.
   std::array<Piece, 2> split(Piece piece) {
-    constexpr Index largest_leaf = 100;
     if (piece.begin == piece.end) return {};
     const HostGraph part = subgraph(piece);
     if (part.neighbours.empty()) return {};
-    const std::vector<Index> sides = part.vertices() > largest_leaf ? sides_of(part) : std::vector<Index>();
+    const std::vector<Index> sides = part.vertices() > largest_leaf_ ? sides_of(part) : std::vector<Index>();
     const auto lefts = static_cast<Index>(std::ranges::count(sides, left));
     const auto rights = static_cast<Index>(std::ranges::count(sides, right));
     if (lefts == 0 || rights == 0) {
@@ -115,6 +115,7 @@ class Dissector {
   }
 
   const HostGraph& graph_;
+  Index largest_leaf_;
   Dissection result_;
   std::vector<Index> ranks_;
 };
@@ -130,7 +131,12 @@ bool can_dissect() {
 }
 
 Dissection dissect(const HostGraph& graph, int threads, StopSignal& stop) {
-  Dissector dissector(graph);
+  // Small pieces draw the most random numbers, and threads queue for each. So they stop where the tree does.
+  constexpr Index smallest_leaf = 100;
+  constexpr Index largest_leaf = 3000;
+  const Index leaf_of_tree = graph.vertices() / (tree_blocks / 4);
+  Dissector dissector(graph,
+                      threads > 1 ? std::clamp(leaf_of_tree, smallest_leaf, largest_leaf) : smallest_leaf);
   for (std::vector<Piece> level{{0, graph.vertices()}}; !level.empty();) {
     stop.checkpoint();
     std::vector<Piece> next(2 * level.size());

@@ -24,6 +24,7 @@ class Factorisation {
   [[nodiscard]] virtual T* rhs() = 0;
   /// The result holds until the next call.
   virtual const T* solve() = 0;
+  [[nodiscard]] virtual std::int64_t entries() const = 0;
   [[nodiscard]] virtual std::size_t bytes() const = 0;
   /// Whether the factors have the same bits on every run, and on any number of threads.
   [[nodiscard]] virtual bool is_repeatable() const = 0;

@@ -81,6 +81,11 @@ class Mumps final : public Factorisation<T> {
     return rhs_.data();
   }
 
+  [[nodiscard]] std::int64_t entries() const override {
+    // A negative count is of millions.
+    const std::int64_t count = instance_->infog(29);
+    return count < 0 ? -count * 1'000'000 : count;
+  }
   [[nodiscard]] std::size_t bytes() const override { return charged_; }
   [[nodiscard]] bool is_repeatable() const override { return threads_ == 1; }
 

@@ -4,6 +4,7 @@
 #include "backend/host/threads.hpp"
 #include "preconditioners/direct/dissection.hpp"
 #include "preconditioners/direct/hub_graph.hpp"
+#include "preconditioners/direct/separators.hpp"
 
 namespace vpgcr {
 namespace {
@@ -32,7 +33,7 @@ void fill_empty_separators(std::vector<std::vector<Index>>& blocks) {
   fill(fill, 1);
 }
 
-Ordering by_dissection(Context& context, const HubGraph& hubs, const HostGraph& graph) {
+Ordering by_dissection(Context& context, const Pattern& a, const HubGraph& hubs, const HostGraph& graph) {
   // More threads only wait for each other at the lock of `rand`.
   constexpr int most_threads = 8;
   const int threads = context.on_gpu() ? std::min(default_threads(), most_threads) : 1;
@@ -40,12 +41,16 @@ Ordering by_dissection(Context& context, const HubGraph& hubs, const HostGraph& 
   std::vector<Index> sizes;
   Ordering ordering = expand(context, hubs, graph, dissection.order, sizes);
 
-  std::vector<std::vector<Index>> blocks(tree_blocks);
+  std::vector<Index> block_of_row(a.rows);
   auto row = ordering.rows.begin();
-  for (Index k = 0; k < graph.vertices(); row += sizes[k++]) {
-    std::vector<Index>& block = blocks[dissection.blocks[dissection.order[k]]];
-    block.insert(block.end(), row, row + sizes[k]);
+  for (Index k = 0; k < graph.vertices(); ++k) {
+    for (const auto end = row + sizes[k]; row != end; ++row)
+      block_of_row[*row] = dissection.blocks[dissection.order[k]];
   }
+  // MUMPS merges blocks by itself, and gains less than the passes over A would cost.
+  if (context.on_gpu()) tighten_separators(context, a, block_of_row);
+  std::vector<std::vector<Index>> blocks(tree_blocks);
+  for (const Index member : ordering.rows) blocks[block_of_row[member]].push_back(member);
   fill_empty_separators(blocks);
   row = ordering.rows.begin();
   for (Index first = tree_blocks / 2; first > 0; first /= 2) {
@@ -73,11 +78,11 @@ Ordering find_ordering(Context& context, const Pattern& a, const Pattern* nodes_
   const double edges = graph.offsets.back();
   // cuDSS is slow without the tree of a dissection.
   if (can_dissect() && (context.on_gpu() || edges > largest_for_minimum_degree))
-    return by_dissection(context, hubs, graph);
+    return by_dissection(context, a, hubs, graph);
   std::vector<Index> sizes;
   Ordering by_degree = expand(context, hubs, graph, minimum_degree_order(graph), sizes);
   if (!can_dissect() || by_degree.size.operations <= operations_worth_an_edge * edges) return by_degree;
-  Ordering dissected = by_dissection(context, hubs, graph);
+  Ordering dissected = by_dissection(context, a, hubs, graph);
   return std::move(dissected.size.operations < by_degree.size.operations ? dissected : by_degree);
 }
 

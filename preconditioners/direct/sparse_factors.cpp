@@ -95,8 +95,7 @@ struct FactorsBuilder {
         std::make_shared<Substitution<T>>(context, system.a.rows(), factors, std::move(weights));
     solve->label = label_of(name, system);
     if (solve->label) {
-      solve->label->entries =
-          static_cast<std::int64_t>(terms->ordering->size.entries) * (plan.is_upper_triangle ? 1 : 2);
+      solve->label->entries = factors->entries();
       solve->label->precision = at_least_fp32(system.precision);
     }
     return solve;

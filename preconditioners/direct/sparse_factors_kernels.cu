@@ -1,5 +1,6 @@
 #include "backend/cuda/traversal.cuh"
 #include "preconditioners/direct/hub_graph_kernels.hpp"
+#include "preconditioners/direct/separators_kernels.hpp"
 #include "preconditioners/direct/sparse_factors_kernels.hpp"
 
 namespace vpgcr::cuda {
@@ -8,6 +9,8 @@ VPGCR_KERNEL(FlagByEmptiness)
 VPGCR_KERNEL(FlagLeaders)
 VPGCR_KERNEL(FlagUncovered)
 VPGCR_KERNEL(LowestRank)
+VPGCR_KERNEL(MarkCoupled)
+VPGCR_KERNEL(MoveUncoupled)
 
 #define VPGCR_KERNELS(T)        \
   VPGCR_KERNEL(CopyToFactor<T>) \

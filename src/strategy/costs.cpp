@@ -41,13 +41,13 @@ constexpr Machine gpu{.launch = 5e-6,
                       .row_of_a_pass = 4e-12,
                       .row_of_a_direction = 5e-12,
                       .edge_of_an_ordering = 2e-7,
-                      .start_of_factoring = 0.1,
-                      .entry_to_analyse = 5e-9,
-                      .entry_of_a_factor = 5e-11,
+                      .start_of_factoring = 0.04,
+                      .entry_to_analyse = 1e-8,
+                      .entry_of_a_factor = 2e-10,
                       .operation_in_fp64 = 1 / 23e12,
                       .operation_in_fp32 = 1 / 26e12,
-                      .start_of_substitution = 2e-3,
-                      .row_to_substitute = 2e-9,
+                      .start_of_substitution = 1e-3,
+                      .row_to_substitute = 1e-9,
                       .entry_to_substitute = 4e-12};
 
 const Machine& machine_of(const Costs& costs) { return costs.on_gpu ? gpu : cpu_core; }

@@ -35,6 +35,12 @@ def saddle_point(side):
     return sp.block_array([[laplacian(side, side), constraints.T], [constraints, None]], format="csr")
 
 
+def stalling_system():
+    """Unsymmetric, with eigenvalues all round the origin."""
+    A = sp.csr_array(convection(40) - 3.1 * sp.eye_array(1600))
+    return A, random(1600)
+
+
 MATRICES = {
     "definite": lambda: laplacian(12, 12, 12),
     "indefinite": lambda: helmholtz(40),
@@ -67,13 +73,14 @@ def test_a_cavity_of_second_order_goes_to_factors_unasked(has_mesh, device_is_gp
     x, report = vpgcr.solve(A, A @ exact, **(edges(system) if has_mesh else {}))
     assert_solves(A, A @ exact, (x, report))
     assert error_of(x, exact) < 1e-5
-    assert report.preconditioner == "direct" or (device_is_gpu and report.preconditioner == "pmg")
+    # A GPU iterates through so small a system before it could have factored it.
+    assert device_is_gpu or report.preconditioner == "direct"
 
 
 def test_direct_never_keeps_the_automatic_choice_from_factors():
-    A, b = helmholtz(40), random(1600)
+    A, b = stalling_system()
     assert vpgcr.solve(A, b)[1].preconditioner == "direct"
-    assert vpgcr.solve(A, b, direct="never", max_iterations=50)[1].preconditioner not in ("direct", "lu")
+    assert vpgcr.solve(A, b, direct="never", max_iterations=8)[1].preconditioner not in ("direct", "lu")
 
 
 def test_a_system_where_the_mass_term_rules_goes_to_jacobi():
@@ -170,11 +177,11 @@ def test_the_bits_repeat_or_a_note_says_that_they_may_not():
 
 WITHOUT_A_LIBRARY = """
 import vpgcr
-from tests.python.test_factors import codes, error_of, helmholtz, random
-A, exact = helmholtz(40), random(1600)
-x, report = vpgcr.solve(A, A @ exact)
-assert report.converged and error_of(x, exact) < 1e-5 and "no_factors" in codes(report), report
-vpgcr.solve(A, A @ exact, preconditioner="direct")
+from tests.python.test_factors import codes, error_of, refined_direct_solve, stalling_system
+A, b = stalling_system()
+x, report = vpgcr.solve(A, b)
+assert error_of(x, refined_direct_solve(A, b)) < 1e-5 and "no_factors" in codes(report), report
+vpgcr.solve(A, b, preconditioner="direct")
 """
 
 
