@@ -143,6 +143,8 @@ class SpeedupBench {
   }
 
   void find_places() {
+    // Factors pay far sooner on a CPU than on a GPU, and a speed-up is of the same method on both.
+    options_.direct = Permission::never;
     const bool all = settings_.places.empty();
     Options cpu = options_;
     cpu.device = "cpu";

@@ -58,6 +58,12 @@ std::optional<Reason> Diagnosis<W>::cause_of(const Stall& stall, const Buffer<W>
 }
 
 template <class W>
+bool Diagnosis<W>::blames_source(const Stall& stall, const Buffer<W>& b) {
+  Notes unheard;
+  return !stall.of_correction && (misses_empty_rows(stall, b) || cause_in_null_gradients(stall, b, unheard));
+}
+
+template <class W>
 bool Diagnosis<W>::misses_empty_rows(const Stall& stall, const Buffer<W>& b) {
   if (problem_.a.traits.empty_rows == 0) return false;
   const Buffer<W> unmet = gathered(context_, b.data(), empty_rows(context_, problem_.a.scaling));

@@ -23,6 +23,9 @@ class Diagnosis {
   /// Removes from `b` what a singular A cannot meet. Returns whether anything is left.
   bool project(Buffer<W>& b, Notes& notes);
 
+  /// Whether the residual is near one that no method can lower.
+  bool blames_source(const Stall& stall, const Buffer<W>& b);
+
  private:
   SourceProjection<W>* projection();
   bool misses_empty_rows(const Stall& stall, const Buffer<W>& b);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "backend/fits_in_memory.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
@@ -188,6 +189,7 @@ void Ladder<W>::expect(int present, int waiting) {
 template <class W>
 void Ladder<W>::begin(std::vector<Source> sources) {
   sources_ = std::move(sources);
+  has_met_tolerance_ = false;
   shortfall_ = 1;
   built();
 }
@@ -299,9 +301,14 @@ bool Ladder<W>::turn_to_factors() {
 template <class W>
 std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
   const bool is_pause = std::exchange(is_slow_, false);
+  has_met_tolerance_ |= stall.of_correction;
   if (is_pause && !has_old_factors()) {
     next_pause_ = 2 * pace_.steps();
-    if (!stall.is_at_floor() && stall.escalation != Escalation::none && turn_to_factors()) climb(stall, true);
+    if (stall.is_at_floor() || stall.escalation == Escalation::none) return std::nullopt;
+    bool is_futile = false;
+    fits_in_memory([&] { is_futile = diagnosis_.blames_source(stall, *source_.b); });
+    if (is_futile) next_pause_ = INT_MAX;
+    if (!is_futile && turn_to_factors()) climb(stall, true);
     return std::nullopt;
   }
   if (is_inherited_ && !stall.is_at_floor()) {
@@ -310,7 +317,11 @@ std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
   }
   std::optional<Reason> cause;
   const auto diagnose = [&] {
-    cause = diagnosis_.cause_of(stall, *source_.b, method(), *inner_, *source_.notes);
+    Notes evidence;
+    cause = diagnosis_.cause_of(stall, *source_.b, method(), *inner_, evidence);
+    // A b that was met once is in the range of A, however close to singular that is.
+    if (has_met_tolerance_ && cause == Reason::incompatible_source) return cause.reset();
+    source_.notes->insert(source_.notes->end(), evidence.begin(), evidence.end());
   };
   if (!fits_in_memory(diagnose)) {
     free_memory_();

@@ -109,6 +109,7 @@ class Ladder final : public InnerStrategy<W> {
   std::vector<LevelReport> released_levels_;
 
   std::vector<Source> sources_;
+  bool has_met_tolerance_ = false;  ///< As far as the stalls since `begin` show.
 
   // Of the present right-hand side.
   Source source_{};

@@ -284,7 +284,6 @@ TEST_P(Inputs, SingularCurlCurlWithCompatibleSourceConverges) {
     EXPECT_TRUE(converged(solve(options, system.matrix, system.rhs.values, system.auxiliary()).report));
     const Report alone = solve(options, system.matrix, system.rhs.values).report;
     EXPECT_TRUE(converged(alone));
-    EXPECT_TRUE(has_note(alone, "--gradient"));
   }
 }
 

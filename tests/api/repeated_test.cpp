@@ -66,12 +66,12 @@ void expect_as_if_alone(const Options& options, const LinearSystem<S>& system, i
 
 TEST_P(Repeated, ColumnsSolvedTogetherTakeTheStepsThatTheyTakeAlone) {
   for (const Precision precision : named_precisions) {
-    const Options options = on_device({.inner_precision = precision});
+    const Options options = on_device({.inner_precision = precision, .direct = Permission::never});
     expect_as_if_alone(options, gallery("transient:8"), 5);
     expect_as_if_alone(options, gallery<Complex>("eddy:8"), 3);
   }
-  expect_as_if_alone(on_device(), gallery("electrostatic:16"), 8);
-  expect_as_if_alone(on_device({.restart = 4}), gallery("magnet:8"), 4);
+  expect_as_if_alone(on_device({.direct = Permission::never}), gallery("electrostatic:16"), 8);
+  expect_as_if_alone(on_device({.restart = 4, .direct = Permission::never}), gallery("magnet:8"), 4);
 }
 
 TEST_P(Repeated, AColumnWithNoSolutionLeavesTheOthersTheirs) {

@@ -26,7 +26,7 @@ def test_multigrid_takes_as_few_steps_in_16_bits_as_in_fp64(vpgcr, gallery, name
 
 @pytest.mark.parametrize("name", MOST_STEPS)
 def test_converges_given_only_a_and_b(vpgcr, gallery, name):
-    outcome = vpgcr.solve(gallery(f"{name}:16"), output="x.npy")
+    outcome = vpgcr.solve(gallery(f"{name}:16"), "--direct", "never", "--recover", "never", output="x.npy")
     outcome.assert_converged()
     assert outcome.has_note("--gradient") == (name != "electrostatic")
 

@@ -60,7 +60,8 @@ def test_converges_in_each_precision_given_only_a_and_b(vpgcr, public, name, pre
 )
 def test_ams_converges_in_bf16(vpgcr, public, name, tolerance, most_steps):
     system = public(name)
-    outcome = vpgcr.solve(system, *system.edge_options, "--inner", "bf16", "--tol", tolerance)
+    words = ("--preconditioner", "ams", "--inner", "bf16", "--tol", tolerance)
+    outcome = vpgcr.solve(system, *system.edge_options, *words)
     outcome.assert_converged(tolerance)
     assert (outcome.report["preconditioner"], outcome.report["inner_precision"]) == ("ams", "bf16")
     assert outcome.report["iterations"] <= most_steps

@@ -114,7 +114,8 @@ def test_a_staggered_grid_is_taken_for_edges_though_its_rows_sum_to_zero(dimensi
     grid = StaggeredGrid(*[np.arange(13.0)] * dimension)
     weights = sp.diags_array(1 + abs(random(grid.curl.shape[0])))
     for A in grid.curl_curl, grid.curl.T @ weights @ grid.curl:
-        _, report = vpgcr.solve(A + 1e-3 * sp.eye_array(A.shape[0]), grid.current_loops())
+        A = A + 1e-3 * sp.eye_array(A.shape[0])
+        _, report = vpgcr.solve(A, grid.current_loops(), direct="never", recover="never")
         assert report.preconditioner == "jacobi" and any("curl-curl" in note for note in report.notes)
 
 
@@ -136,7 +137,7 @@ def test_the_dimension_of_an_interpolation_is_found_or_named(ticks):
 
 def test_an_update_with_the_same_values_keeps_the_bits_of_a_slow_solve():
     system = solved("transient:16")[0]
-    solver = vpgcr.Solver(system.matrix, gradient=system.gradient)
+    solver = vpgcr.Solver(system.matrix, gradient=system.gradient, direct="never", recover="never")
     x, _ = solver.solve(system.rhs)
     solver.update(system.matrix)
     assert np.array_equal(solver.solve(system.rhs)[0], x)

@@ -59,17 +59,15 @@ def test_a_method_that_does_not_fit_gives_way_to_one_that_does():
     assert report.preconditioner == "jacobi" and any("no room" in note for note in report.notes)
 
 
-def test_lu_is_counted_and_skipped_with_the_best_x_kept():
-    A = sp.csr_array(laplacian(100, 100) - 1.3 * sp.eye_array(100**2))
-    options = {"device": "cpu", "inner_solver": "none", "restart": 20}
+def test_factors_are_counted_and_skipped_with_the_best_x_kept():
+    A, b = sp.csr_array(laplacian(18, 18, 18) - 3.3 * sp.eye_array(18**3)), random(18**3)
+    options = {"device": "cpu", "inner_solver": "none", "restart": 5}
     needed = vpgcr.Solver(A, preconditioner="lu", **options).report.peak_bytes
     assert needed > 100 * A.nnz
-    x, report = vpgcr.solve(A, random(100**2), memory_limit=0.6 * needed, **options)
-    assert not report.converged and report.peak_bytes <= 0.6 * needed
+    x, report = vpgcr.solve(A, b, memory_limit=100 * A.nnz, **options)
+    assert not report.converged and report.peak_bytes <= 100 * A.nnz
     assert any("Could not move on to one application of lu" in note for note in report.notes)
-    assert np.linalg.norm(random(100**2) - A @ x) / np.linalg.norm(random(100**2)) == pytest.approx(
-        min(report.history)
-    )
+    assert np.linalg.norm(b - A @ x) / np.linalg.norm(b) == pytest.approx(min(report.history))
 
 
 UNDER_EACH_LIMIT = """
