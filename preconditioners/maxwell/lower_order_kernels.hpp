@@ -109,21 +109,30 @@ struct WeighOwnRows {
     return prolongation.length(columns.indices[e]) == 1 ? 1 + a.length(columns.indices[e]) : 0;
   }
 
+  /// A row loses some neighbours if the assembly drops zeros, but not its value in P.
+  VPGCR_HD bool is_like(Index e, Index top) const {
+    constexpr double least_share = 0.7;
+    constexpr double rounding = 1e-6;
+    const double value = fabs(columns.values[top]);
+    const bool has_same_value = fabs(fabs(columns.values[e]) - value) < rounding * value;
+    return rank(e) >= (has_same_value ? least_share : 1) * rank(top);
+  }
+
   VPGCR_HD Sums<double, 3> operator()(Index column) const {
     Index best = 0;
-    Index own_row = -1;
+    Index top = -1;
     for (Index e = columns.begin(column); e < columns.end(column); ++e) {
-      if (rank(e) > best) own_row = columns.indices[e];
+      if (rank(e) > best) top = e;
       best = larger(best, rank(e));
     }
     int own = 0;
-    for (Index e = columns.begin(column); e < columns.end(column); ++e) own += rank(e) == best;
+    for (Index e = columns.begin(column); e < columns.end(column); ++e) own += best > 0 && is_like(e, top);
     Sums<double, 3> counts{best > 0 ? 1.0 : 0.0};
     for (Index e = columns.begin(column); e < columns.end(column); ++e) {
-      weights[e] = best > 0 && rank(e) == best ? 1 / (own * columns.values[e]) : 0;
-      if (best == 0 || columns.indices[e] == own_row) continue;
+      weights[e] = best > 0 && is_like(e, top) ? 1 / (own * columns.values[e]) : 0;
+      if (best == 0 || e == top) continue;
       counts.terms[1] += 1;
-      counts.terms[2] += a.find(own_row, columns.indices[e]) >= 0;
+      counts.terms[2] += a.find(columns.indices[top], columns.indices[e]) >= 0;
     }
     return counts;
   }

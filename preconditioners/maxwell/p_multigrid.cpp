@@ -20,11 +20,6 @@
 namespace vpgcr {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* v = getenv(name);
-  return v ? atof(v) : usual;
-}  // KNOB
-
 /// The two orders, and what else holds for later values of A.
 struct Orders {
   LowerOrder lower;
@@ -84,8 +79,7 @@ class ToLowestOrder final : public Coarsener {
     coarse.space.nodes_of_row = &ends;
     if (orders_->is_factored) {
       launch(context, coarse.matrix.rows(),
-             RaiseDiagonal<W>{coarse.matrix.pattern->ref(), coarse.matrix.values.data(),
-                              knob("LIFT", auxiliary_shift)});
+             RaiseDiagonal<W>{coarse.matrix.pattern->ref(), coarse.matrix.values.data(), auxiliary_shift});
       return coarse;
     }
     if (!node_pattern_) {
@@ -121,7 +115,7 @@ void add_edge_spaces(Context& context, const Csr<W>& a, const EdgeSpace& whole, 
   EdgeSpace& lowest = orders.lowest_edges.emplace(lowest_edge_space(context, lower, whole));
   lowest.thin_layers = lowest_thin_layers(context, a, whole, orders);
   // A gradient that is a basis function has a row of its own, which rounding does not mix with the curl.
-  const bool splits_vertices = knob("VERT", has_explicit_gradients(context, lower, whole.gradient));
+  const bool splits_vertices = has_explicit_gradients(context, lower, whole.gradient);
   if (!splits_vertices && !lowest.thin_layers) return;
 
   Csr<double> of_vertices = multiply(context, lower.prolongation.forward, lower.gradient.forward);
@@ -196,16 +190,15 @@ struct PMultigridBuilder {
   }
 
   [[nodiscard]] Recipe recipe(bool has_gradient) const {
-    const auto v_cycle = [](const Coarsenings& coarsenings) {
-      return multigrid(coarsenings, chebyshev(2), dense_inverse());
-    };
-    const Recipe amg = v_cycle({smoothed_aggregation});
-    const Recipe lowest = factors                ? *factors
-                          : orders->lowest_edges ? v_cycle({nodal_vector_fields, smoothed_aggregation})
-                                                 : amg;
+    const Recipe amg = multigrid({smoothed_aggregation}, chebyshev(2), dense_inverse());
+    // The lowest order has a tenth of the entries, so smoothing it well costs little.
+    const Recipe ams = multigrid({nodal_vector_fields, smoothed_aggregation}, chebyshev(4), dense_inverse());
+    const Recipe lowest = factors ? *factors : orders->lowest_edges ? ams : amg;
+    // Factors, and the potentials of a nodal basis, make a step so dear that more smoothing pays.
+    const bool has_costly_steps = factors || (has_gradient && !orders->lower.is_hierarchical());
     const Recipe levels = two_levels([orders = orders] { return std::make_unique<ToLowestOrder>(orders); },
-                                     chebyshev(knob("DEG", factors ? 4 : 3)), lowest);
-    return has_gradient && knob("SPLIT", 1) ? split_gradient(levels, amg) : levels;
+                                     chebyshev(has_costly_steps ? 4 : 3), lowest);
+    return has_gradient ? split_gradient(levels, amg) : levels;
   }
 };
 

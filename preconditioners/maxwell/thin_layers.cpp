@@ -31,6 +31,20 @@ Buffer<std::uint8_t> short_by_length(Context& context, const Transfer& gradient,
   return is_short;
 }
 
+/// As `short_by_length`, with the thicker layers of a graded stack, which matter at a higher order.
+Buffer<std::uint8_t> lines_by_length(Context& context, const Transfer& ends, const Buffer<double>& lengths) {
+  // Layers that grow by a fifth double their height in as many.
+  constexpr int most_layers = 4;
+  Buffer<std::uint8_t> is_short = short_by_length(context, ends, lengths);
+  for (int layer = 0; layer < most_layers && !is_short.empty(); ++layer) {
+    const Buffer<std::uint8_t> before = is_short.clone();
+    const ContinueLines flag{ends.forward.pattern->ref(), ends.back.pattern->ref(), lengths.data(),
+                             before.data(), is_short.data()};
+    if (measure(context, ends.forward.rows(), flag)[0] == 0) break;
+  }
+  return is_short;
+}
+
 template <class W>
 Partition clusters_across_layers(Context& context, const Twins<W>& twins,
                                  const Buffer<std::uint8_t>& is_short) {
@@ -121,7 +135,7 @@ std::optional<ThinLayers> find_thin_layers(Context& context, const Csr<W>& a, co
   const Transfer& ends =
       rows->members.count() == a.rows() ? gradient : part.emplace(only_rows(context, gradient, *rows));
   const Buffer<std::uint8_t> short_ends =
-      has_lengths ? short_by_length(context, ends, lengths) : short_by_twins(context, a, ends);
+      has_lengths ? lines_by_length(context, ends, lengths) : short_by_twins(context, a, ends);
   if (short_ends.empty()) return std::nullopt;
   Partition clusters =
       clusters_across_layers(context, Twins<W>{a.ref(), ends.forward.ref(), ends.back.ref()}, short_ends);

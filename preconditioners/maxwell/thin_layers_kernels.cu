@@ -4,6 +4,7 @@
 namespace vpgcr::cuda {
 
 VPGCR_KERNEL(ColumnOfLargest)
+VPGCR_KERNEL(ContinueLines)
 VPGCR_KERNEL(HashCornerClusters)
 VPGCR_KERNEL(UniteSameHashes)
 

@@ -139,6 +139,47 @@ struct FlagEdgesBetweenLayers {
   }
 };
 
+/// Flags the edges that continue a line of short ones into the next layer, if that is still flat, and counts
+/// them.
+struct ContinueLines {
+  static constexpr bool heavy = true;
+  PatternRef ends;
+  PatternRef edges_of_node;
+  const double* lengths;
+  const std::uint8_t* before;
+  std::uint8_t* keep;
+
+  /// The short edges at the node, or -1 unless `edge` is the shortest of the others and well below the
+  /// longest.
+  VPGCR_HD int short_edges_behind(Index edge, Index node) const {
+    // A point smoother of the second order takes twice the steps on flatter elements.
+    constexpr double least_aspect = 2;
+    constexpr double as_short = 0.9;
+    int count = 0;
+    double longest = 0;
+    for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
+      const Index other = edges_of_node.indices[e];
+      longest = larger(longest, lengths[other]);
+      if (before[ends.begin(other)]) {
+        ++count;
+      } else if (lengths[other] > 0 && lengths[other] < as_short * lengths[edge]) {
+        return -1;
+      }
+    }
+    return least_aspect * lengths[edge] < longest ? count : -1;
+  }
+
+  VPGCR_HD Sums<double, 1> operator()(Index edge) const {
+    const Index e = ends.begin(edge);
+    if (ends.length(edge) != 2 || before[e]) return {};
+    const int first = short_edges_behind(edge, ends.indices[e]);
+    const int second = short_edges_behind(edge, ends.indices[e + 1]);
+    if (first < 0 || second < 0 || first + second != 1) return {};
+    keep[e] = keep[e + 1] = true;
+    return {1.0};
+  }
+};
+
 /// Where the mass term outweighs the curl, it hides the twins, and G'A G shows the short edges in their
 /// place.
 template <class W>

@@ -16,11 +16,6 @@
 namespace vpgcr {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* v = getenv(name);
-  return v ? atof(v) : usual;
-}  // KNOB
-
 std::vector<double> polynomial(int degree, double bound) {
   std::vector<double> x(degree);
   std::vector<double> d(degree);
@@ -47,7 +42,7 @@ struct ChebyshevBuilder {
     Context& context = system.context;
     if (!is_16_bit(system.precision))
       return invert_blocks<T>(context, system.a, system.scaling, blocks, block_pattern);
-    const double shift = knob("SHIFT", system.precision == Precision::bf16 ? 0x1p-5 : 0x1p-7);
+    const double shift = system.precision == Precision::bf16 ? 0x1p-5 : 0x1p-7;
     const W factor = system.space.may_be_wave ? from_parts<W>(1, shift) : from_parts<W>(1 + shift);
     return invert_blocks<T>(context, shifted_blocks(context, system.a, blocks, factor, block_entries),
                             system.scaling, blocks, block_pattern);
