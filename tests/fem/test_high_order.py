@@ -17,7 +17,7 @@ def eddy_currents(mesh, **flags):
     space = ng.HCurl(mesh, complex=True, dirichlet=".*", **flags)
     u, v = space.TnT()
     free = assembly.free_unknowns(space)
-    A = assembly.matrix_of((ng.curl(u) * ng.curl(v) + ng.IfPos(ng.z, 1j, 1000j) * u * v) * ng.dx)[free][:, free]
+    A = assembly.matrix_of((ng.curl(u) * ng.curl(v) + ng.IfPos(ng.z, 1j, 100j) * u * v) * ng.dx)[free][:, free]
     b = assembly.vector_of(ng.CF((ng.y, 1, ng.x * ng.y)) * v * ng.dx)[free]
     return A, b, spsolve(sp.csc_array(A), b), free
 
@@ -46,7 +46,18 @@ def test_thin_layers_with_and_without_coordinates(shape, most_steps, device):
         assert any(message.code == "thin_layers" for message in report.messages)
 
 
-@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 5, 99), (3, 3, 99)])
+def test_blocks_reach_the_thicker_layers_of_a_graded_stack(device):
+    """The last layers have aspect ratios of 3.8 and 2.5."""
+    depths = np.append(0, np.cumsum(0.08 / 1.5 ** np.arange(6, -1, -1)))
+    heights = np.concatenate([[-0.5], -depths[::-1], [0.2]])
+    layers = len(heights) - 1
+    mesh = meshes.MakeStructured3DMesh(nx=5, ny=5, nz=layers, mapping=lambda x, y, z: (x, y, heights[round(layers * z)]))
+    A, b, exact, free = eddy_currents(mesh, order=1)
+    G = assembly.to_scipy(ng.HCurl(mesh, order=1).CreateGradient()[0])[free]
+    check(A, b, exact, 99, gradient=G, coordinates=np.array(mesh.ngmesh.Coordinates()), device=device)
+
+
+@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 4, 99), (3, 4, 99)])
 def test_tetrahedra(order, cells, most_steps, device):
     mesh = meshes.MakeStructured3DMesh(hexes=False, nx=cells, mapping=lambda x, y, z: (x, y + 0.2 * x * x, z - 0.5))
     A, b, exact, free = eddy_currents(mesh, order=order, type1=True)

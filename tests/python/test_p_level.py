@@ -75,6 +75,14 @@ def test_numbering_signs_and_units_do_not_matter():
     check(A, rows @ system.b, 99, coordinates=1e-3 * system.coordinates, **moved, **PMG)
 
 
+def test_the_rows_of_an_edge_may_differ_in_length():
+    """As they do if the assembly drops zeros."""
+    system = eddy(2, 6)
+    firsts = np.arange(0, len(system.b), 7)
+    further = sp.coo_array((np.full(len(firsts), 1e-30), (firsts, firsts[::-1])), shape=system.A.shape)
+    check(sp.csr_array(system.A + further + further.T), system.b, 99, **inputs(system), **PMG)
+
+
 @pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 8, 99), (3, 5, 99)])
 def test_nodal_elements_need_no_gradient(order, cells, most_steps):
     system = nodal_bricks([graded(cells, seed) for seed in range(3)], order)
@@ -116,6 +124,22 @@ def test_waves_over_factors(name, most_steps):
     assert report.iterations <= most_steps
     exact = vpgcr.solve(system.matrix, system.rhs, preconditioner="direct", tolerance=1e-12)[0]
     assert np.linalg.norm(x - exact) <= 1e-6 * np.linalg.norm(exact)
+
+
+def test_update_over_factors():
+    system = vpgcr.gallery_system("open2:8")
+    given = {"gradient": system.gradient, "coordinates": system.coordinates}
+    solver = vpgcr.Solver(system.matrix, preconditioner="pmg", **given)
+    solver.solve(system.rhs)
+    A = system.matrix.copy()
+    A.data = A.data.real + 0.5j * A.data.imag
+    solver.update(A)
+    exact = np.random.default_rng(2).standard_normal((A.shape[0], 4))
+    x, report = solver.solve(A @ exact)
+    print("STEPS", report.iterations)
+    assert report.converged
+    assert np.linalg.norm(x - exact) <= 1e-5 * np.linalg.norm(exact)
+    assert report.iterations <= 1.1 * vpgcr.solve(A, A @ exact, preconditioner="pmg", **given)[1].iterations
 
 
 def test_update_and_several_right_hand_sides():
