@@ -5,7 +5,7 @@
 namespace vpgcr {
 
 template <class W>
-MassSurvey survey_mass(Context& context, const Csr<W>& a, const Transfer& gradient) {
+MassSurvey survey_mass(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient) {
   // The share is about (k h)^2 / 20, so this is 150 elements to a wavelength.
   constexpr double share_of_a_wave = 1e-4;
   // A hundred times the shift of FP32 factors, so that each step gains two digits.
@@ -15,16 +15,19 @@ MassSurvey survey_mass(Context& context, const Csr<W>& a, const Transfer& gradie
   using Sample = SampleMassShares<W>;
   const Index nodes = gradient.back.rows();
   const Index samples = std::min(nodes, 512);
-  const auto found = measure(context, samples, Sample{a.ref(), gradient.back.ref(), nodes / samples});
-  const bool is_negative = found[Sample::most_negative] > Sample::noise;
+  const auto found = measure(context, samples, Sample{a.csr.ref(), gradient.back.ref(), nodes / samples});
+  // Rounded entries leave a share of either sign where there is no mass term.
+  const bool is_negative =
+      found[Sample::most_negative] > std::max(Sample::noise, std::pow(10.0, 1 - a.traits.digits));
   return {.is_negative = is_negative,
-          .carries_wave = found[Sample::most_negative] > share_of_a_wave,
+          .carries_wave = is_negative && found[Sample::most_negative] > share_of_a_wave,
           .is_faint = found[Sample::inverse_faintest] * faint_share > 1,
           .rules = !is_negative && found[Sample::inverse_least] > 0 &&
                    found[Sample::inverse_least] * ruling_share < 1};
 }
 
-#define VPGCR_INSTANTIATE(W) template MassSurvey survey_mass(Context&, const Csr<W>&, const Transfer&);
+#define VPGCR_INSTANTIATE(W) \
+  template MassSurvey survey_mass(Context&, const MeasuredMatrix<W>&, const Transfer&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "matrices/analysis.hpp"
 #include "preconditioners/maxwell/edge_space.hpp"
 
 namespace vpgcr {
@@ -13,6 +14,6 @@ struct MassSurvey {
 };
 
 template <class W>
-MassSurvey survey_mass(Context& context, const Csr<W>& a, const Transfer& gradient);
+MassSurvey survey_mass(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient);
 
 }  // namespace vpgcr

@@ -45,7 +45,7 @@ void look_at_elements(Context& context, const Problem<W>& problem, SystemPropert
   if (const EdgeSpace* edges = problem.discretisation->edges()) {
     given.has_gradient = true;
     given.has_thin_layers = edges->thin_layers.has_value();
-    given.mass = survey_mass(context, field, edges->gradient);
+    given.mass = survey_mass(context, problem.field(), edges->gradient);
   }
   const std::optional<LowerOrder> lower = find_lower_order(context, field, *problem.discretisation);
   if (!lower || !lower->is_high_order) return;

@@ -55,7 +55,7 @@ def test_solve(name, solve, case_folder, tmp_path):
     assert report["iterations"] <= case.max_steps
 
     if system.xyz is not None or system.interpolation is not None:
-        assert report["preconditioner"] == "ams"
+        assert report["preconditioner"] == ("pmg" if name.startswith("second_order") else "ams")
     if "--inner" in case.options:
         assert report["inner_precision"] == case.options[case.options.index("--inner") + 1]
     if case.reason:

@@ -74,7 +74,7 @@ def test_type_that_is_fixed_in_the_source_is_replaced(hypre):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_composed_prolongation_is_cut_to_each_subdomain(real, files, gallery, ranks):
     """Only the solver looks at the values, so its refusal shows that they reached it."""
-    prolongation = scipy.sparse.eye(gallery("definite:8")["A"].shape[0], format="csr")
+    prolongation = scipy.sparse.eye(gallery("definite:8")["A"].shape[0], 1000, format="csr")
     steps = ",options,compose_gradient,coordinates,compose_prolongation,solve"
     real.drive(f"load={files(P=prolongation)}{steps}", ranks=ranks).converged()
     spoilt = real.drive(f"load={files(P=float('nan') * prolongation)}{steps}", ranks=ranks)

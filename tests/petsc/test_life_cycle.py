@@ -59,3 +59,16 @@ def test_help_and_view_show_the_options(real, files):
         assert f"-field_pc_vpgcr_{name}" in result.out
     assert "with -pc_vpgcr_inner_precision fp16 -pc_vpgcr_reuse true" in result.out
     assert result.solvers[0]["inner_precision"] == "fp16"
+
+
+@pytest.mark.parametrize("order", [("vpgcr", "lu"), ("lu", "vpgcr")])
+def test_our_mumps_lives_beside_that_of_petsc(real, files, order):
+    """The two libraries have the same symbols. Both factor here, in one process."""
+    ours, theirs = (f"-sub_{order.index(name)}_pc" for name in ("vpgcr", "lu"))
+    options = (
+        f"-ksp_type gcr -pc_type composite -pc_composite_pcs {','.join(order)} {ours}_vpgcr_device cpu "
+        f"{ours}_vpgcr_preconditioner direct {theirs}_factor_mat_solver_type mumps"
+    )
+    result = real.drive(f"load={files()},options,solve,view", options)
+    result.converged()
+    assert "sparse factors" in result.out and "MUMPS run parameters" in result.out, result

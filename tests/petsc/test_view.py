@@ -18,7 +18,8 @@ def test_the_view_has_the_hierarchy_and_the_phases_once(real, edges, ranks):
 
 
 def test_messages_name_inputs_as_a_program_gives_them(real, files):
-    result = real.drive(f"load={files()},options,solve,view")
+    forbidden = "-pc_vpgcr_direct never -pc_vpgcr_recover never"
+    result = real.drive(f"load={files()},options,solve,view", f"-ksp_type gcr -pc_type vpgcr {forbidden}")
     assert "--gradient" in result.out and "composed as vpgcr_gradient" in result.out, result
     assert "--gradient" not in result.err
 
