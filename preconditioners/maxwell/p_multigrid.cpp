@@ -189,15 +189,21 @@ struct PMultigridBuilder {
     return system;
   }
 
+  /// Factors, and the potentials of a nodal basis, make a step so dear that more smoothing pays. But in a
+  /// perfectly matched layer, a nodal basis has eigenvalues far off the real axis, where a long polynomial
+  /// grows.
+  [[nodiscard]] int smoothing_degree(bool has_gradient) const {
+    if (has_gradient && !orders->lower.is_hierarchical()) return factors ? 2 : 4;
+    return factors ? 4 : 3;
+  }
+
   [[nodiscard]] Recipe recipe(bool has_gradient) const {
     const Recipe amg = multigrid({smoothed_aggregation}, chebyshev(2), dense_inverse());
     // The lowest order has a tenth of the entries, so smoothing it well costs little.
     const Recipe ams = multigrid({nodal_vector_fields, smoothed_aggregation}, chebyshev(4), dense_inverse());
     const Recipe lowest = factors ? *factors : orders->lowest_edges ? ams : amg;
-    // Factors, and the potentials of a nodal basis, make a step so dear that more smoothing pays.
-    const bool has_costly_steps = factors || (has_gradient && !orders->lower.is_hierarchical());
     const Recipe levels = two_levels([orders = orders] { return std::make_unique<ToLowestOrder>(orders); },
-                                     chebyshev(has_costly_steps ? 4 : 3), lowest);
+                                     chebyshev(smoothing_degree(has_gradient)), lowest);
     return has_gradient ? split_gradient(levels, amg) : levels;
   }
 };

@@ -202,6 +202,13 @@ struct FlagEdgesByPotentials {
   }
 };
 
+/// The columns that two rows have in common.
+VPGCR_HD Index count_shared(const PatternRef& a, Index first, Index second) {
+  Index count = 0;
+  for (Index e = a.begin(first); e < a.end(first); ++e) count += a.find(second, a.indices[e]) >= 0;
+  return count;
+}
+
 /// Unites the ends of each short edge, and those of the opposite side of its quadrilaterals. That side has no
 /// row if it lies in a wall.
 template <class W>
@@ -210,17 +217,41 @@ struct UniteAcrossLayers {
   Twins<W> twins;
   const std::uint8_t* is_short;
   Forest forest;
+
+  /// Where the mass term hides the twin of `row`, it is the edge at `node` that shares the most elements with
+  /// it. -1 if their far ends are joined by a row, which is then judged by itself.
+  VPGCR_HD Index twin_beside_wall(Index edge, Index row, Index far, Index node) const {
+    const CsrRef<double>& edges = twins.edges_of_node;
+    for (Index f = edges.begin(node); f < edges.end(node); ++f) {
+      const Index other_far = twins.far_end(edges.indices[f], node);
+      if (edges.indices[f] != edge && other_far >= 0 && count_shared(edges, far, other_far) > 0) return -1;
+    }
+    Index twin = -1;
+    Index most = 0;
+    for (Index f = edges.begin(node); f < edges.end(node); ++f) {
+      const Index other = edges.indices[f];
+      const Index shared =
+          other == edge || twins.a.find(row, other) < 0 ? 0 : count_shared(twins.a, row, other);
+      if (shared > most) twin = other;
+      most = larger(most, shared);
+    }
+    return twin;
+  }
+
   VPGCR_HD void operator()(Index edge) const {
     if (twins.ends.length(edge) != 2 || !is_short[twins.ends.begin(edge)]) return;
     const Index first = twins.node(edge, 0);
-    forest.unite(first, twins.node(edge, 1));
+    const Index second = twins.node(edge, 1);
+    forest.unite(first, second);
     for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
       if (!twins.is_beside(edge, e)) continue;
-      const auto twin = twins.twin_of(edge, e);
-      if (twin.coupling < weakest_twin) continue;
-      const Index from = twins.far_end(twins.edges_of_node.indices[e], first);
-      const Index to = twins.far_end(twin.row, twins.node(edge, 1));
-      if (from >= 0 && to >= 0) forest.unite(from, to);
+      const Index row = twins.edges_of_node.indices[e];
+      const Index from = twins.far_end(row, first);
+      if (from < 0) continue;
+      const auto [strongest, coupling] = twins.twin_of(edge, e);
+      const Index twin = coupling < weakest_twin ? twin_beside_wall(edge, row, from, second) : strongest;
+      const Index to = twin < 0 ? -1 : twins.far_end(twin, second);
+      if (to >= 0) forest.unite(from, to);
     }
   }
 };

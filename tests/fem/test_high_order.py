@@ -24,14 +24,13 @@ def eddy_currents(mesh, **flags):
 
 def check(A, b, exact, most_steps, **arguments):
     x, report = vpgcr.solve(A, b, preconditioner="pmg", direct="never", **arguments)
-    print("STEPS", report.iterations)
     assert report.converged
     assert report.iterations <= most_steps
     assert np.linalg.norm(x - exact) <= 1e-6 * np.linalg.norm(exact)
     return report
 
 
-@pytest.mark.parametrize(("shape", "most_steps"), [("hexes", 99), ("prism", 99)])
+@pytest.mark.parametrize(("shape", "most_steps"), [("hexes", 77), ("prism", 32)])
 def test_thin_layers_with_and_without_coordinates(shape, most_steps, device):
     heights = np.array([-0.5, -0.25, -3e-3, -1.4e-3, -6e-4, -2e-4, 0, 0.25, 0.5])
     mesh = meshes.MakeStructured3DMesh(
@@ -46,18 +45,27 @@ def test_thin_layers_with_and_without_coordinates(shape, most_steps, device):
         assert any(message.code == "thin_layers" for message in report.messages)
 
 
-def test_blocks_reach_the_thicker_layers_of_a_graded_stack(device):
-    """The last layers have aspect ratios of 3.8 and 2.5."""
-    depths = np.append(0, np.cumsum(0.08 / 1.5 ** np.arange(6, -1, -1)))
-    heights = np.concatenate([[-0.5], -depths[::-1], [0.2]])
+@pytest.mark.parametrize(("given", "most_steps"), [("coordinates", 99), ("interpolation", 99)])
+def test_skin_layers_in_steel(given, most_steps, device):
+    """The aspect ratio falls from 670 to 2.2. Blocks that stop short of the last layers double the steps."""
+    depths = np.append(0, np.cumsum(0.09 / 1.77 ** np.arange(10, -1, -1)))
+    heights = np.concatenate([[-0.4], -depths[::-1], [0.06, 0.15, 0.35]])
     layers = len(heights) - 1
     mesh = meshes.MakeStructured3DMesh(nx=5, ny=5, nz=layers, mapping=lambda x, y, z: (x, y, heights[round(layers * z)]))
-    A, b, exact, free = eddy_currents(mesh, order=1)
+    space = ng.HCurl(mesh, order=1, complex=True, dirichlet=".*")
+    u, v = space.TnT()
+    steel = ng.IfPos(-ng.z * (ng.z + depths[-1]), ng.IfPos(0.3 - ng.Norm(ng.x - 0.5), 1, 0), 0)
+    form = (1 - 0.99 * steel) * ng.curl(u) * ng.curl(v) + (1j + 2e4j * steel) * u * v
+    free = assembly.free_unknowns(space)
+    A = assembly.matrix_of(form * ng.dx)[free][:, free]
+    b = assembly.vector_of(ng.IfPos(ng.z, ng.x, 0) * ng.curl(v)[2] * ng.dx)[free]
     G = assembly.to_scipy(ng.HCurl(mesh, order=1).CreateGradient()[0])[free]
-    check(A, b, exact, 99, gradient=G, coordinates=np.array(mesh.ngmesh.Coordinates()), device=device)
+    xyz = np.array(mesh.ngmesh.Coordinates())
+    value = xyz if given == "coordinates" else assembly.lowest_order_interpolation(G[:, : mesh.nv], xyz)
+    print("STEPS", check(A, b, spsolve(sp.csc_array(A), b), most_steps, gradient=G, device=device, **{given: value}).iterations)
 
 
-@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 4, 99), (3, 4, 99)])
+@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 4, 22), (3, 4, 33)])
 def test_tetrahedra(order, cells, most_steps, device):
     mesh = meshes.MakeStructured3DMesh(hexes=False, nx=cells, mapping=lambda x, y, z: (x, y + 0.2 * x * x, z - 0.5))
     A, b, exact, free = eddy_currents(mesh, order=order, type1=True)

@@ -38,7 +38,6 @@ def inputs(system):
 
 def check(A, b, most_steps, **arguments):
     x, report = vpgcr.solve(A, b, **arguments)
-    print("STEPS", report.iterations, most_steps)
     assert report.converged
     assert report.iterations <= most_steps
     live = np.flatnonzero(A.diagonal())
@@ -54,12 +53,16 @@ def lowest_rows(report):
     return next(level.rows for level in report.levels if level.name.startswith("lowest order"))
 
 
-@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 6, 99), (3, 4, 99)])
+def vector_field_rows(report):
+    return next(level.rows for level in report.levels if level.name.startswith("vector fields"))
+
+
+@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 6, 15), (3, 4, 9)])
 def test_nodal_edge_basis(order, cells, most_steps):
     system = eddy(order, cells)
     report = check(system.A, system.b, most_steps, **inputs(system), **PMG)
     assert lowest_rows(report) == system.prolongation.shape[1]
-    assert any(level.name.startswith("vector fields") for level in report.levels)
+    assert vector_field_rows(report) <= 3 * (cells + 1) ** 3
 
 
 def test_numbering_signs_and_units_do_not_matter():
@@ -72,7 +75,7 @@ def test_numbering_signs_and_units_do_not_matter():
     rows, columns = shuffling(len(system.b)), shuffling(system.prolongation.shape[1])
     moved = {"gradient": rows @ system.gradient, "prolongation": rows @ system.prolongation @ columns}
     A = sp.csr_array(8e5 * rows @ system.A @ rows.T)
-    check(A, rows @ system.b, 99, coordinates=1e-3 * system.coordinates, **moved, **PMG)
+    check(A, rows @ system.b, 15, coordinates=1e-3 * system.coordinates, **moved, **PMG)
 
 
 def test_the_rows_of_an_edge_may_differ_in_length():
@@ -80,10 +83,12 @@ def test_the_rows_of_an_edge_may_differ_in_length():
     system = eddy(2, 6)
     firsts = np.arange(0, len(system.b), 7)
     further = sp.coo_array((np.full(len(firsts), 1e-30), (firsts, firsts[::-1])), shape=system.A.shape)
-    check(sp.csr_array(system.A + further + further.T), system.b, 99, **inputs(system), **PMG)
+    report = check(sp.csr_array(system.A + further + further.T), system.b, 15, **inputs(system), **PMG)
+    even = vpgcr.solve(system.A, system.b, **inputs(system), **PMG)[1]
+    assert vector_field_rows(report) == vector_field_rows(even)
 
 
-@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 8, 99), (3, 5, 99)])
+@pytest.mark.parametrize(("order", "cells", "most_steps"), [(2, 8, 12), (3, 5, 14)])
 def test_nodal_elements_need_no_gradient(order, cells, most_steps):
     system = nodal_bricks([graded(cells, seed) for seed in range(3)], order)
     report = check(system.A, system.b, most_steps, prolongation=system.prolongation, **PMG)
@@ -98,13 +103,12 @@ def test_hierarchical_basis_needs_no_prolongation(form):
     whole = sp.hstack([G, sp.eye_array(G.shape[0], format="csc")[:, higher]], format="csr")
     xyz = system.coordinates[: 9**3]
     given, most_steps = {
-        "whole": ({"gradient": whole, "coordinates": np.pad(xyz, ((0, len(higher)), (0, 0)))}, 99),
-        "vertex coordinates": ({"gradient": whole, "coordinates": xyz}, 99),
-        "empty rows": ({"gradient": G, "coordinates": xyz}, 99),
-        "gradient alone": ({"gradient": G}, 99),
+        "whole": ({"gradient": whole, "coordinates": np.pad(xyz, ((0, len(higher)), (0, 0)))}, 50),
+        "vertex coordinates": ({"gradient": whole, "coordinates": xyz}, 50),
+        "empty rows": ({"gradient": G, "coordinates": xyz}, 50),
+        "gradient alone": ({"gradient": G}, 63),
     }[form]
     x, report = vpgcr.solve(system.matrix, system.rhs, **given, **PMG)
-    print("STEPS", report.iterations, most_steps)
     assert report.converged
     assert report.iterations <= most_steps
     assert lowest_rows(report) == G.nnz // 2
@@ -136,7 +140,6 @@ def test_update_over_factors():
     solver.update(A)
     exact = np.random.default_rng(2).standard_normal((A.shape[0], 4))
     x, report = solver.solve(A @ exact)
-    print("STEPS", report.iterations)
     assert report.converged
     assert np.linalg.norm(x - exact) <= 1e-5 * np.linalg.norm(exact)
     assert report.iterations <= 1.1 * vpgcr.solve(A, A @ exact, preconditioner="pmg", **given)[1].iterations
@@ -151,15 +154,14 @@ def test_update_and_several_right_hand_sides():
     solver.update(A)
     exact = np.random.default_rng(2).standard_normal((len(system.b), 5))
     x, report = solver.solve(A @ exact)
-    print("STEPS", report.iterations)
     assert report.converged
-    assert report.iterations <= 999
+    assert report.iterations <= 96
     assert np.linalg.norm(x - exact) <= 1e-4 * np.linalg.norm(exact)
 
 
 def test_thin_layers_in_a_nodal_basis():
     system = foil(2, 5)
-    check(system.A, system.b, 99, **inputs(system), **PMG)
+    check(system.A, system.b, 12, **inputs(system), **PMG)
 
 
 def interpolation_of(system):
@@ -171,7 +173,7 @@ def interpolation_of(system):
 def test_thin_layers_are_found_without_coordinates():
     system = foil(1, 12)
     given = {"gradient": system.gradient, "interpolation": interpolation_of(system)}
-    report = check(system.A, system.b, 99, preconditioner="ams", **given)
+    report = check(system.A, system.b, 10, preconditioner="ams", **given)
     assert any(message.code == "thin_layers" for message in report.messages)
 
 
