@@ -30,12 +30,13 @@ PreparedSystem<W>::PreparedSystem(Context& context, Upload<W> input, const Optio
 }
 
 template <class W>
-void PreparedSystem<W>::refresh() {
-  if (fits_in_memory([&] { set_up(); })) return;
+std::unique_ptr<System<W>> PreparedSystem<W>::refresh() {
+  if (fits_in_memory([&] { set_up(); })) return nullptr;
   ladder_.reset();
   solutions_.clear();
   kept_ = {};
   set_up();
+  return nullptr;
 }
 
 template <class W>

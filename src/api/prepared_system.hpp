@@ -3,50 +3,30 @@
 #include <deque>
 #include <map>
 
+#include "api/system.hpp"
 #include "solvers/outer/refinement.hpp"
 #include "strategy/ladder.hpp"
 #include "strategy/problem.hpp"
 
 namespace vpgcr {
 
-/// One right-hand side on its way through a solve.
+/// A system that is solved in the caller's own arithmetic.
 template <class W>
-struct Column {
-  int number;
-  Buffer<W> b;         ///< In the caller's numbering, and finite; a solve uses it up.
-  Buffer<W> x;         ///< The guess, and then the solution.
-  double largest = 0;  ///< b's largest magnitude.
-  OuterObserver observer{};
-  OuterResult result{};
-  std::optional<double> error_estimate{};
-  Notes notes{};
-  int exponent = 0;  ///< The power of two by which b and x are divided meanwhile.
-};
-
-/// A matrix with all that is set up for it. It solves for right-hand sides in the back end's memory.
-template <class W>
-class PreparedSystem {
+class PreparedSystem final : public System<W> {
  public:
   PreparedSystem(Context& context, Upload<W> input, const Options& options);
 
-  /// Throws, with nothing changed, if the values are refused. Otherwise `refresh` must follow.
-  void replace_values(Upload<W> input) { problem_.update(std::move(input)); }
-  /// Sets up for the present values. If it throws, this object is of no further use.
-  void refresh();
+  void replace_values(Upload<W> input) override { problem_.update(std::move(input)); }
+  std::unique_ptr<System<W>> refresh() override;
+  void release_memory() override { outer_->release_memory(); }
+  std::size_t columns_at_once(std::size_t waiting) override;
+  void solve(std::span<Column<W>> columns) override;
 
-  /// Frees the memory that only a solve needs.
-  void release_memory() { outer_->release_memory(); }
-
-  /// How many of `waiting` right-hand sides the next `solve` is to take.
-  std::size_t columns_at_once(std::size_t waiting);
-  void solve(std::span<Column<W>> columns);
-
-  [[nodiscard]] const Csr<W>& matrix() const { return problem_.a.csr; }
-  [[nodiscard]] const Method& method() const { return ladder_->method(); }
-  [[nodiscard]] std::vector<LevelReport> levels() const { return ladder_->levels(); }
-  [[nodiscard]] std::vector<std::string> recovered() const { return problem_.recovered(); }
-  /// Those that hold for every right-hand side.
-  [[nodiscard]] const Notes& notes() const { return notes_; }
+  [[nodiscard]] const Pattern& pattern() const override { return *problem_.a.csr.pattern; }
+  [[nodiscard]] const Method& method() const override { return ladder_->method(); }
+  [[nodiscard]] std::vector<LevelReport> levels() const override { return ladder_->levels(); }
+  [[nodiscard]] std::vector<std::string> recovered() const override { return problem_.recovered(); }
+  [[nodiscard]] Notes notes() const override { return notes_; }
 
  private:
   void set_up();

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "api/options.hpp"
-#include "api/prepared_system.hpp"
+#include "api/system.hpp"
 #include "backend/cuda/devices.hpp"
 #include "backend/host/host_memory.hpp"
 #include "backend/host/stopwatch.hpp"
@@ -35,9 +35,7 @@ class Solver<Scalar>::Implementation {
     report = blank_;
     expected_bytes_ = expected_bytes(a, auxiliary.gradient.has_value());
     set_up([&] { return upload(*context, a, auxiliary); },
-           [&](Upload<W> input) {
-             system_ = std::make_unique<PreparedSystem<W>>(*context, std::move(input), options);
-           });
+           [&](Upload<W> input) { system_ = prepare_system(*context, std::move(input), options); });
   }
 
   void update(const std::function<Upload<W>()>& upload_input) {
@@ -45,16 +43,16 @@ class Solver<Scalar>::Implementation {
     system_->release_memory();
     set_up(upload_input, [&](Upload<W> input) {
       system_->replace_values(std::move(input));
-      std::unique_ptr<PreparedSystem<W>> unusable_meanwhile = std::move(system_);
+      std::unique_ptr<System<W>> unusable_meanwhile = std::move(system_);
       report = blank_;
-      unusable_meanwhile->refresh();
-      system_ = std::move(unusable_meanwhile);
+      std::unique_ptr<System<W>> successor = unusable_meanwhile->refresh();
+      system_ = std::move(successor ? successor : unusable_meanwhile);
     });
   }
 
   void solve(std::span<const Scalar> b, std::span<Scalar> x, bool has_guess) {
     require_matrix("solve with");
-    const auto rows = static_cast<std::size_t>(system_->matrix().rows());
+    const auto rows = static_cast<std::size_t>(system_->pattern().rows);
     if (b.empty() || b.size() % rows != 0 || x.size() != b.size()) {
       throw Error(ErrorCode::invalid_input,
                   fmt::format("A has {} rows, but b has {} entries and x has {}", rows, b.size(), x.size()));
@@ -181,8 +179,8 @@ class Solver<Scalar>::Implementation {
 
   [[nodiscard]] Report describe_setup() const {
     Report described = blank_;
-    described.rows = system_->matrix().rows();
-    described.entries = system_->matrix().entries();
+    described.rows = system_->pattern().rows;
+    described.entries = system_->pattern().entries();
     described.upload_seconds = matrix_upload_seconds_;
     described.setup_seconds = setup_seconds_;
     described.setup_phases = setup_phases_;
@@ -200,8 +198,8 @@ class Solver<Scalar>::Implementation {
     described.recovered = system_->recovered();
     described.notes.clear();
     described.messages.clear();
-    for (const Notes* notes : {&device_notes_, &system_->notes()}) {
-      for (const Message& note : *notes) add_message(described, note);
+    for (const Notes& notes : {device_notes_, system_->notes()}) {
+      for (const Message& note : notes) add_message(described, note);
     }
   }
 
@@ -238,7 +236,7 @@ class Solver<Scalar>::Implementation {
   Notes device_notes_;
   std::vector<SetupPhase> setup_phases_;
   Report blank_;
-  std::unique_ptr<PreparedSystem<W>> system_;
+  std::unique_ptr<System<W>> system_;
   std::size_t expected_bytes_ = 0;
   double matrix_upload_seconds_ = 0;
   double setup_seconds_ = 0;

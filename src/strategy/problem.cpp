@@ -12,8 +12,6 @@ namespace {
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(ErrorCode::invalid_input, message); }
 
-constexpr std::string_view preconditioner_name = "the preconditioner matrix";
-
 template <class V>
 GivenMatrix<Internal<V>> upload_beside(Context& context, const std::optional<SparseView<V>>& matrix,
                                        std::string_view name, std::int64_t rows) {
@@ -47,15 +45,20 @@ Csr<double> prepare_transfer(Context& context, GivenMatrix<double> given, std::s
 }
 
 bool has_use_for_a_gradient(const Options& options) {
+  if (options.project_source) return options.recover != Permission::never;
+  return may_seek_structure(options) && options.preconditioner != Preconditioner::amg;
+}
+
+}  // namespace
+
+bool may_seek_structure(const Options& options) {
   if (options.recover == Permission::never) return false;
   const bool is_stationary =
       options.inner_solver == InnerSolver::jor || options.inner_solver == InnerSolver::sor;
   const Preconditioner named = options.preconditioner;
-  return options.project_source || (named == Preconditioner::automatic && !is_stationary) ||
+  return (named == Preconditioner::automatic && !is_stationary) || named == Preconditioner::amg ||
          named == Preconditioner::ams || named == Preconditioner::pmg || named == Preconditioner::direct;
 }
-
-}  // namespace
 
 template <class Scalar>
 Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
@@ -84,10 +87,35 @@ Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
 }
 
 template <class W>
+std::optional<EntryMap> remap(Context& context, const GivenMatrix<W>& given, const EntryMap& old,
+                              std::string_view name, Storage storage, const Buffer<Index>& order) {
+  if (!given || old.starts_from(context, *given.arrays.pattern, given.compressed)) return std::nullopt;
+  const Index rows = old.pattern()->rows;
+  if (given.arrays.rows() != rows) {
+    refuse(fmt::format("update was given {0} x {0} for {1}, which is {2} x {2}; call compute for a new size",
+                       given.arrays.rows(), name, rows));
+  }
+  EntryMap map(context, given.arrays.pattern, given.compressed, name, storage);
+  map.renumber(context, order);
+  if (!map.adopt_if_equal(context, old.pattern())) {
+    refuse(fmt::format(
+        "update needs {} on the pattern that compute was given, but the {} entries are not in the "
+        "places of those {}; store zeros explicitly, or call compute",
+        name, map.pattern()->entries(), old.pattern()->entries()));
+  }
+  return map;
+}
+
+void require_preconditioner_matrix(bool was_given) {
+  if (!was_given) refuse("update was given a preconditioner matrix, but compute was not");
+}
+
+template <class W>
 Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
     : context_(context),
       storage_(options.storage),
-      a_map_(context, input.a.arrays.pattern, input.a.compressed, "A", storage_) {
+      a_map_(input.a_map ? std::move(*input.a_map)
+                         : EntryMap(context, input.a.arrays.pattern, input.a.compressed, "A", storage_)) {
   order = locality_order(context, a_map_.pattern());
   a_map_.renumber(context, order);
   a = analyse(context, a_map_.matrix_of(context, std::move(input.a.arrays.values)));
@@ -114,34 +142,16 @@ Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
 }
 
 template <class W>
-std::optional<EntryMap> Problem<W>::remap(const GivenMatrix<W>& given, const EntryMap& old,
-                                          std::string_view name) const {
-  if (!given || old.starts_from(context_, *given.arrays.pattern, given.compressed)) return std::nullopt;
-  if (given.arrays.rows() != rows()) {
-    refuse(fmt::format("update was given {0} x {0} for {1}, which is {2} x {2}; call compute for a new size",
-                       given.arrays.rows(), name, rows()));
-  }
-  EntryMap map(context_, given.arrays.pattern, given.compressed, name, storage_);
-  map.renumber(context_, order);
-  if (!map.adopt_if_equal(context_, old.pattern())) {
-    refuse(fmt::format(
-        "update needs {} on the pattern that compute was given, but the {} entries are not in the "
-        "places of those {}; store zeros explicitly, or call compute",
-        name, map.pattern()->entries(), old.pattern()->entries()));
-  }
-  return map;
-}
-
-template <class W>
 void Problem<W>::update(Upload<W> input) {
-  std::optional<EntryMap> new_a_map = remap(input.a, a_map_, "A");
+  std::optional<EntryMap> new_a_map = remap(context_, input.a, a_map_, "A", storage_, order);
   MeasuredMatrix<W> new_a = analyse(
       context_, (new_a_map ? *new_a_map : a_map_).matrix_of(context_, std::move(input.a.arrays.values)),
       &a.traits);
   Regions new_regions = find_regions(context_, new_a, discretisation->has_edges() || new_a.traits.edge_like);
   if (GivenMatrix<W>& given = input.preconditioner_matrix) {
-    if (!preconditioner_map_) refuse("update was given a preconditioner matrix, but compute was not");
-    std::optional<EntryMap> map = remap(given, *preconditioner_map_, preconditioner_name);
+    require_preconditioner_matrix(preconditioner_map_.has_value());
+    std::optional<EntryMap> map =
+        remap(context_, given, *preconditioner_map_, preconditioner_name, storage_, order);
     preconditioner_matrix = analyse(
         context_, (map ? *map : *preconditioner_map_).matrix_of(context_, std::move(given.arrays.values)));
     if (map) preconditioner_map_ = std::move(map);
@@ -181,6 +191,8 @@ Notes Problem<W>::notes() const {
 template Upload<double> upload(Context&, const SparseView<double>&, const Auxiliary<double>&);
 template Upload<ComplexDouble> upload(Context&, const SparseView<std::complex<double>>&,
                                       const Auxiliary<std::complex<double>>&);
+template std::optional<EntryMap> remap(Context&, const GivenMatrix<double>&, const EntryMap&,
+                                       std::string_view, Storage, const Buffer<Index>&);
 template class Problem<double>;
 template class Problem<ComplexDouble>;
 

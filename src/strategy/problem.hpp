@@ -19,7 +19,20 @@ struct Upload {
   GivenMatrix<W> preconditioner_matrix{};
   std::map<std::string_view, GivenMatrix<double>> transfers{};  ///< Those that were given, by name.
   Buffer<double> coordinates{};
+  std::optional<EntryMap> a_map{};  ///< If it has been found already.
 };
+
+inline constexpr std::string_view preconditioner_name = "the preconditioner matrix";
+
+/// For an update: a new map, if `given` has the entries of `old` in another form. Throws if it has others.
+template <class W>
+std::optional<EntryMap> remap(Context& context, const GivenMatrix<W>& given, const EntryMap& old,
+                              std::string_view name, Storage storage, const Buffer<Index>& order = {});
+/// For an update that has one. Throws unless `compute` had one too.
+void require_preconditioner_matrix(bool was_given);
+
+/// A method that is named runs on A as it stands, unless it is multigrid or factors.
+bool may_seek_structure(const Options& options);
 
 /// Throws if the sizes disagree.
 template <class Scalar>
@@ -51,10 +64,6 @@ class Problem {
   [[nodiscard]] std::vector<std::string> recovered() const { return discretisation->recovered(); }
 
  private:
-  /// A new map, if `given` has the entries of `old` in another form. Throws if it has others.
-  std::optional<EntryMap> remap(const GivenMatrix<W>& given, const EntryMap& old,
-                                std::string_view name) const;
-
   Context& context_;
   Storage storage_;
   EntryMap a_map_;
