@@ -31,6 +31,7 @@ PreparedSystem<W>::PreparedSystem(Context& context, Upload<W> input, const Optio
 
 template <class W>
 std::unique_ptr<System<W>> PreparedSystem<W>::refresh() {
+  if (!problem_.follow_values()) kept_ = {};
   if (fits_in_memory([&] { set_up(); })) return nullptr;
   ladder_.reset();
   solutions_.clear();

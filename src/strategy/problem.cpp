@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "matrices/graph.hpp"
+#include "strategy/thresholds.hpp"
 
 namespace vpgcr {
 namespace {
@@ -47,6 +48,18 @@ Csr<double> prepare_transfer(Context& context, GivenMatrix<double> given, std::s
 bool has_use_for_a_gradient(const Options& options) {
   if (options.project_source) return options.recover != Permission::never;
   return may_seek_structure(options) && options.preconditioner != Preconditioner::amg;
+}
+
+/// With the rows of the other unknowns left empty.
+EdgeInput of_the_field(Context& context, const EdgeInput& given, const Roles& roles) {
+  EdgeInput own{.coordinates = given.coordinates.clone(),
+                .dimension = given.dimension,
+                .may_recover = given.may_recover};
+  const Buffer<Index> rows = roles.of_rows.empty() ? Buffer<Index>() : roles.selection(context, role::field);
+  for (const auto& [name, transfer] : given.transfers)
+    own.transfers[name] =
+        extract(context, transfer, {transfer.rows(), rows.data(), transfer.columns(), nullptr});
+  return own;
 }
 
 }  // namespace
@@ -137,8 +150,58 @@ Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
   if (!given.coordinates.empty())
     check_dense(context, given.coordinates, given.transfers.at("gradient").columns(),
                 "the array of coordinates");
-  discretisation.emplace(context, a, std::move(given));
+  given_ = std::move(given);
+  // A preconditioner matrix is the caller's own answer to the structure, and factors take A as it is.
+  if (may_seek_structure(options) && options.preconditioner != Preconditioner::direct &&
+      !preconditioner_matrix && rows() > threshold::trivial_rows)
+    formulation = seek_formulation(true);
+  describe_field();
   regions = find_regions(context, a, is_of_edges());
+}
+
+template <class W>
+std::optional<Formulation<W>> Problem<W>::seek_formulation(bool may_be_gauge) const {
+  return find_formulation(
+      context_, a, {.has_gradient = given_.transfers.contains("gradient"), .may_be_gauge = may_be_gauge});
+}
+
+template <class W>
+void Problem<W>::describe_field() {
+  discretisation.emplace(
+      context_, field(),
+      formulation ? of_the_field(context_, given_, formulation->roles) : std::move(given_));
+  if (complete_gauge()) return;
+  formulation = seek_formulation(false);
+  describe_field();
+}
+
+/// False if the multipliers were taken for a gauge, and are none.
+template <class W>
+bool Problem<W>::complete_gauge() {
+  if (!formulation || !formulation->awaits_gauge()) return true;
+  if (const EdgeSpace* edges = discretisation->edges())
+    formulation->gauge =
+        find_gauge(context_, a.csr, formulation->roles, edges->gradient.forward, edges->gradient.back);
+  return formulation->gauge.has_value();
+}
+
+template <class W>
+bool Problem<W>::follow_values() {
+  if (!formulation) return true;
+  std::optional<Formulation<W>> found = seek_formulation(formulation->awaits_gauge());
+  const bool is_alike = found && found->is_like(context_, *formulation);
+  if (is_alike) found->field.csr.pattern = formulation->field.csr.pattern;
+  formulation = std::move(found);
+  if (is_alike && complete_gauge()) return true;
+  describe_field();
+  return false;
+}
+
+template <class W>
+std::vector<std::string> Problem<W>::recovered() const {
+  std::vector<std::string> found = formulation ? formulation->recovered() : std::vector<std::string>();
+  found.insert(found.end(), discretisation->recovered().begin(), discretisation->recovered().end());
+  return found;
 }
 
 template <class W>
@@ -147,7 +210,9 @@ void Problem<W>::update(Upload<W> input) {
   MeasuredMatrix<W> new_a = analyse(
       context_, (new_a_map ? *new_a_map : a_map_).matrix_of(context_, std::move(input.a.arrays.values)),
       &a.traits);
-  Regions new_regions = find_regions(context_, new_a, discretisation->has_edges() || new_a.traits.edge_like);
+  Regions new_regions = find_regions(
+      context_, new_a,
+      discretisation->has_edges() || (formulation ? formulation->field : new_a).traits.edge_like);
   if (GivenMatrix<W>& given = input.preconditioner_matrix) {
     require_preconditioner_matrix(preconditioner_map_.has_value());
     std::optional<EntryMap> map =
@@ -164,7 +229,7 @@ void Problem<W>::update(Upload<W> input) {
 
 template <class W>
 Notes Problem<W>::notes() const {
-  Notes notes;
+  Notes notes = formulation ? formulation->notes() : Notes();
   if (!order.empty())
     notes.push_back(
         info("renumbered", "The unknowns were renumbered, since neighbours were far apart in memory."));

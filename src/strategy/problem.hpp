@@ -7,6 +7,7 @@
 #include "matrices/analysis.hpp"
 #include "matrices/entry_map.hpp"
 #include "matrices/regions.hpp"
+#include "preconditioners/blocks/formulation.hpp"
 #include "preconditioners/maxwell/discretisation.hpp"
 #include "vpgcr/solver.hpp"
 
@@ -46,25 +47,33 @@ class Problem {
   Buffer<Index> order;  ///< The caller's number of each row; empty if they were not renumbered.
   MeasuredMatrix<W> a;
   std::optional<MeasuredMatrix<W>> preconditioner_matrix;
-  std::optional<Discretisation<W>> discretisation;  ///< Never empty.
+  std::optional<Formulation<W>> formulation;        ///< Empty if A is the field.
+  std::optional<Discretisation<W>> discretisation;  ///< Of the field. Never empty.
   Regions regions;                                  ///< Of A.
 
   Problem(Context& context, Upload<W> input, const Options& options);
 
   /// New values for A, and for the preconditioner matrix if `input` has one. If it throws, nothing has
-  /// changed.
+  /// changed. Otherwise `follow_values` must be called next.
   void update(Upload<W> input);
+  /// Forms the field again. Returns false if that has other unknowns now, and so a new discretisation.
+  bool follow_values();
 
   [[nodiscard]] Index rows() const { return a.csr.rows(); }
   /// The matrix that the iterative methods are chosen and built for.
-  [[nodiscard]] const MeasuredMatrix<W>& field() const { return a; }
+  [[nodiscard]] const MeasuredMatrix<W>& field() const { return formulation ? formulation->field : a; }
   /// Known or likely.
-  [[nodiscard]] bool is_of_edges() const { return discretisation->has_edges() || a.traits.edge_like; }
+  [[nodiscard]] bool is_of_edges() const { return discretisation->has_edges() || field().traits.edge_like; }
   [[nodiscard]] Notes notes() const;
-  [[nodiscard]] std::vector<std::string> recovered() const { return discretisation->recovered(); }
+  [[nodiscard]] std::vector<std::string> recovered() const;
 
  private:
+  [[nodiscard]] std::optional<Formulation<W>> seek_formulation(bool may_be_gauge) const;
+  void describe_field();
+  bool complete_gauge();
+
   Context& context_;
+  EdgeInput given_;  ///< Kept while there is a formulation, since new values may give it another field.
   Storage storage_;
   EntryMap a_map_;
   std::optional<EntryMap> preconditioner_map_;

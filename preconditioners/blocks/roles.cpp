@@ -1,0 +1,76 @@
+#include "preconditioners/blocks/roles.hpp"
+
+#include "matrices/graph.hpp"
+
+namespace vpgcr {
+namespace {
+
+/// Each unknown of the border costs a cycle in set-up, so a wider one takes longer than ten solves.
+constexpr Index widest_border = 600;
+/// So few cost less in the border, where they are exact, than the steps that a penalty adds.
+const Index few_multipliers = getenv("FEW") ? atoi(getenv("FEW")) : 16;
+/// No mesh of simplices has rows of this many times the mean length, nor do they stand out below the least.
+constexpr double times_the_mean = 6;
+constexpr double least_long_row = 40;
+
+template <class W>
+void complete_border(Context& context, const MeasuredMatrix<W>& a, Index long_length, Roles& roles) {
+  const Index rows = a.csr.rows();
+  if (!a.traits.is_symmetric_or_hermitian()) {
+    const PatternPtr columns = transposition(context, *a.csr.pattern).pattern;
+    launch(context, rows, PromoteLongColumns{columns->ref(), long_length, roles.of_rows.data()});
+  }
+  Buffer<Index> parents = sequence(context, rows);
+  launch(context, rows, UniteInnerRows<W>{a.csr.ref(), roles.of_rows.data(), {parents.data()}});
+  const Partition components = sets_of(context, parents);
+  const Groups members = group_by(context, components.labels, components.count);
+  auto is_circuit = Buffer<double>::zeros(context, components.count);
+  launch(context, rows,
+         MarkCircuits<W>{a.csr.ref(), roles.of_rows.data(), components.labels.data(), members.offsets.data(),
+                         std::min(widest_border, rows / 10), is_circuit.data()});
+  Buffer<Index> promoted(context, rows);
+  const auto [multipliers, border] = measure(
+      context, rows,
+      PromoteCircuits<W>{a.csr.ref(), components.labels.data(), is_circuit.data(),
+                         roles.multipliers <= few_multipliers, roles.of_rows.data(), promoted.data()});
+  roles = {std::move(promoted), roles.fixed, static_cast<Index>(multipliers), static_cast<Index>(border)};
+}
+
+}  // namespace
+
+Buffer<Index> Roles::selection(Context& context, Index wanted) const {
+  Buffer<Index> rows(context, of_rows.size());
+  launch(context, rows.count(), SelectRoles{of_rows.data(), wanted, false, rows.data()});
+  return rows;
+}
+
+Subset Roles::subset(Context& context, Index wanted) const {
+  Buffer<Index> flags(context, of_rows.size() + 1);
+  launch(context, of_rows.count(), SelectRoles{of_rows.data(), wanted, true, flags.data()});
+  return flagged_subset(context, std::move(flags));
+}
+
+template <class W>
+std::optional<Roles> find_roles(Context& context, const MeasuredMatrix<W>& a) {
+  const Index rows = a.csr.rows();
+  const auto long_length =
+      static_cast<Index>(std::clamp(times_the_mean * a.csr.entries() / rows, least_long_row, 1e9));
+  // In a symmetric matrix, the column of a fixed row has gone too.
+  AssignRoles<W> assign{a.csr.ref(), long_length, !a.traits.is_symmetric_or_hermitian(),
+                        a.traits.zero_diagonals > 0, nullptr};
+  const auto [fixed, multipliers, border] = measure(context, rows, assign);
+  if (fixed + multipliers + border == 0 || border > widest_border) return std::nullopt;
+
+  Roles roles{Buffer<Index>(context, rows), static_cast<Index>(fixed), static_cast<Index>(multipliers)};
+  assign.roles = roles.of_rows.data();
+  launch(context, rows, assign);
+  if (multipliers + border > 0) complete_border(context, a, long_length, roles);
+  if (roles.border > widest_border || roles.fixed + roles.multipliers + roles.border == rows)
+    return std::nullopt;
+  return roles;
+}
+
+#define VPGCR_INSTANTIATE(W) template std::optional<Roles> find_roles(Context&, const MeasuredMatrix<W>&);
+VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
+
+}  // namespace vpgcr
