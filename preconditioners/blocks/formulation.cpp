@@ -34,7 +34,7 @@ bool extract_field(Context& context, const Csr<W>& a, const FormulationSearch& s
   if (search.may_be_gauge && constrained >= least_edges_for_a_node * roles.multipliers &&
       forces.entries() >= least_entries_of_a_gauge * roles.multipliers) {
     take_plain_field();
-    if (search.has_gradient || found.field.traits.edge_like) return true;
+    if (search.gradient || found.field.traits.edge_like) return true;
   }
   if (constrained > largest_penalised_share * (a.rows() - roles.multipliers)) return false;
   found.penalties = penalty_weights(context, a, roles);
@@ -55,18 +55,18 @@ std::optional<Formulation<W>> find_formulation(Context& context, const MeasuredM
     found.field.traits.digits = a.traits.digits;
   }
   if (!found.awaits_gauge())
-    found.scaling = symmetrise(context, found.field.csr ? found.field : a, !search.has_gradient, found.field);
+    found.scaling = symmetrise(context, found.field.csr ? found.field : a, search.gradient, found.field);
   const MatrixTraits& traits = found.field.traits;
   // Each step of a Krylov solver would have to be repeated for each added unknown.
   const bool gains = found.roles.multipliers + found.roles.border > 0
-                         ? search.has_gradient || traits.nodal || traits.edge_like
+                         ? search.gradient || traits.nodal || traits.edge_like
                          : traits.is_symmetric_or_hermitian();
   return gains ? std::optional(std::move(found)) : std::nullopt;
 }
 
 template <class W>
 bool Formulation<W>::is_like(Context& context, const Formulation& other) const {
-  return awaits_gauge() == other.awaits_gauge() && scaling.of_columns == other.scaling.of_columns &&
+  return awaits_gauge() == other.awaits_gauge() && scaling.columns.empty() == other.scaling.columns.empty() &&
          are_equal(context, roles.of_rows, other.roles.of_rows);
 }
 
@@ -104,7 +104,9 @@ Notes Formulation<W>::notes() const {
   if (scaling) {
     notes.push_back(info("scaling", fmt::format("Scaling the {} makes the field's matrix symmetric, and the "
                                                 "method is chosen for that.",
-                                                scaling.of_columns ? "columns" : "rows")));
+                                                scaling.columns.empty() ? "rows"
+                                                : scaling.rows.empty()  ? "columns"
+                                                                        : "rows and columns")));
   }
   return notes;
 }

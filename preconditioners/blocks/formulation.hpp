@@ -29,7 +29,7 @@ struct Formulation {
 };
 
 struct FormulationSearch {
-  bool has_gradient;
+  const Csr<double>* gradient;  ///< The caller's, or null.
   bool may_be_gauge;
 };
 

@@ -133,7 +133,7 @@ std::optional<Gauge<W>> find_gauge(Context& context, const Csr<W>& a, const Role
   gauge.laplacian =
       analyse(context, sorted_extraction(context, *product.pattern, {count, nullptr, count, owners.data()})
                            .of(context, product));
-  gauge.row_factors = symmetrise(context, gauge.laplacian, false, gauge.laplacian).factors;
+  gauge.row_factors = symmetrise_rows(context, gauge.laplacian, gauge.laplacian).rows;
   if (gauge.row_factors.empty()) gauge.row_factors = filled(context, count, from_parts<W>(1));
   gauge.column_factors = Buffer<W>(context, count);
   const CompareDiagonals<W> compare{

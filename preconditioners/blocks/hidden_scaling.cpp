@@ -73,42 +73,75 @@ bool normalise_if_moderate(Context& context, const MeasuredMatrix<W>& a, Buffer<
 }
 
 template <class W>
-MeasuredMatrix<W> scaled_by(Context& context, const MeasuredMatrix<W>& a, const HiddenScaling<W>& scaling) {
+MeasuredMatrix<W> scaled_by(Context& context, const MeasuredMatrix<W>& a, const W* rows, const W* columns) {
   Buffer<W> values(context, a.csr.entries());
-  launch(context, a.csr.rows(),
-         ScaleEntries<W>{a.csr.ref(), scaling.factors.data(), scaling.of_columns, values.data()});
+  launch(context, a.csr.rows(), ScaleEntries<W>{a.csr.ref(), rows, columns, values.data()});
   MeasuredMatrix<W> scaled = analyse(context, Csr<W>{a.csr.pattern, std::move(values)});
   scaled.traits.digits = a.traits.digits;
   return scaled;
 }
 
+/// Finite differences have the field as their unknown, where the gradient is for its integral along an edge.
+/// Returns the factors between the two, which a stretched coordinate makes complex. Empty if there are none.
+template <class W>
+Buffer<W> fit_to_gradient(Context& context, const MeasuredMatrix<W>& a, const Csr<double>& gradient) {
+  constexpr double stencil = 13;
+  // The ratios of finite elements are off by their mass term, which must not be taken for a scaling.
+  constexpr double beyond_a_mass_term = 1e-2;
+  if (a.csr.entries() > stencil * a.csr.rows()) return {};
+  Buffer<W> values(context, a.csr.entries());
+  launch(context, a.csr.rows(), CompareEdgesOfFaces<W>{a.csr.ref(), gradient.ref(), values.data()});
+  MeasuredMatrix<W> ratios = analyse(context, Csr<W>{a.csr.pattern, std::move(values)});
+  Buffer<W> factors = symmetrise_rows(context, ratios, ratios).rows;
+  if (measure(context, factors.count(), DistanceFromOne<W>{factors.data()})[0] < beyond_a_mass_term)
+    return {};
+  return factors;
+}
+
 }  // namespace
 
 template <class W>
-HiddenScaling<W> symmetrise(Context& context, const MeasuredMatrix<W>& a, bool may_scale_columns,
-                            MeasuredMatrix<W>& scaled) {
+HiddenScaling<W> symmetrise_rows(Context& context, const MeasuredMatrix<W>& a, MeasuredMatrix<W>& scaled) {
   constexpr Index samples = 128;
   if (a.traits.is_symmetric_or_hermitian() || a.traits.one_triangle ||
       measure(context, samples, SampleLoops<W>{{a.csr.ref(), a.scaling.factors.data(), strong_link}})[0] > 0)
     return {};
-  HiddenScaling<W> of_rows{factors_along_a_forest(context, a)};
-  if (!normalise_if_moderate(context, a, of_rows.factors)) return {};
-  MeasuredMatrix<W> by_rows = scaled_by(context, a, of_rows);
-  if (!by_rows.traits.symmetric) return {};
-  if (may_scale_columns && !by_rows.traits.nodal) {
-    HiddenScaling<W> of_columns{of_rows.factors.clone(), true};
-    launch(context, a.csr.rows(), InvertFactors<W>{of_columns.factors.data()});
-    if (MeasuredMatrix<W> by_columns = scaled_by(context, a, of_columns); by_columns.traits.nodal) {
-      scaled = std::move(by_columns);
-      return of_columns;
-    }
-  }
-  scaled = std::move(by_rows);
-  return of_rows;
+  Buffer<W> factors = factors_along_a_forest(context, a);
+  if (!normalise_if_moderate(context, a, factors)) return {};
+  MeasuredMatrix<W> found = scaled_by<W>(context, a, factors.data(), nullptr);
+  if (!found.traits.symmetric) return {};
+  scaled = std::move(found);
+  return {.rows = std::move(factors)};
 }
 
-#define VPGCR_INSTANTIATE(W) \
-  template HiddenScaling<W> symmetrise(Context&, const MeasuredMatrix<W>&, bool, MeasuredMatrix<W>&);
+template <class W>
+HiddenScaling<W> symmetrise(Context& context, const MeasuredMatrix<W>& a, const Csr<double>* gradient,
+                            MeasuredMatrix<W>& scaled) {
+  MeasuredMatrix<W> found;
+  HiddenScaling<W> scaling = symmetrise_rows(context, a, found);
+  if (!scaling) return {};
+  const Index rows = a.csr.rows();
+  if (gradient) scaling.columns = fit_to_gradient(context, found, *gradient);
+  if (!scaling.columns.empty()) {
+    launch(context, rows, ScaleAdd<W>{scaling.rows.data(), 1, scaling.rows.data(), scaling.columns.data()});
+    found = scaled_by(context, a, scaling.rows.data(), scaling.columns.data());
+  } else if (!gradient && !found.traits.nodal) {
+    Buffer<W> inverses = scaling.rows.clone();
+    launch(context, rows, InvertFactors<W>{inverses.data()});
+    if (MeasuredMatrix<W> by_columns = scaled_by<W>(context, a, nullptr, inverses.data());
+        by_columns.traits.nodal) {
+      found = std::move(by_columns);
+      scaling = {.columns = std::move(inverses)};
+    }
+  }
+  scaled = std::move(found);
+  return scaling;
+}
+
+#define VPGCR_INSTANTIATE(W)                                                                         \
+  template HiddenScaling<W> symmetrise_rows(Context&, const MeasuredMatrix<W>&, MeasuredMatrix<W>&); \
+  template HiddenScaling<W> symmetrise(Context&, const MeasuredMatrix<W>&, const Csr<double>*,       \
+                                       MeasuredMatrix<W>&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 }  // namespace vpgcr

@@ -4,19 +4,23 @@
 
 namespace vpgcr {
 
-/// Makes a matrix symmetric.
+/// diag(rows) A diag(columns) is symmetric. Empty factors are ones.
 template <class W>
 struct HiddenScaling {
-  Buffer<W> factors{};  ///< Empty if there is no such scaling.
-  bool of_columns = false;
+  Buffer<W> rows{};
+  Buffer<W> columns{};
 
-  explicit operator bool() const { return !factors.empty(); }
+  explicit operator bool() const { return !rows.empty() || !columns.empty(); }
 };
 
-/// Sets `scaled`, which may be `a`, if it finds one. If the rows will do, so will the columns. Those are
-/// taken where they bring out a Laplacian, and `may_scale_columns`.
+/// Scales the rows. Sets `scaled`, which may be `a`, only if that makes it symmetric.
 template <class W>
-HiddenScaling<W> symmetrise(Context& context, const MeasuredMatrix<W>& a, bool may_scale_columns,
+HiddenScaling<W> symmetrise_rows(Context& context, const MeasuredMatrix<W>& a, MeasuredMatrix<W>& scaled);
+
+/// The same, but of all the scalings that would do, it takes one under which `gradient` is that of a
+/// staggered grid, or without a gradient one that brings out a Laplacian.
+template <class W>
+HiddenScaling<W> symmetrise(Context& context, const MeasuredMatrix<W>& a, const Csr<double>* gradient,
                             MeasuredMatrix<W>& scaled);
 
 }  // namespace vpgcr

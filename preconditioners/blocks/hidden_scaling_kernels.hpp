@@ -166,15 +166,68 @@ struct InvertFactors {
 };
 
 template <class W>
+struct DistanceFromOne {
+  const W* d;
+  VPGCR_HD Maxima<1> operator()(Index i) const { return {magnitude(d[i] - from_parts<W>(1))}; }
+};
+
+/// Null factors are ones.
+template <class W>
 struct ScaleEntries {
   static constexpr bool walks_rows = true;
   CsrRef<W> a;
-  const W* factors;
-  bool of_columns;
+  const W* of_rows;
+  const W* of_columns;
   W* values;
   VPGCR_HD void operator()(Index row) const {
-    for (Index e = a.begin(row), end = a.end(row); e < end; ++e)
-      values[e] = factors[of_columns ? a.indices[e] : row] * a.values[e];
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+      const W value = of_rows ? of_rows[row] * a.values[e] : a.values[e];
+      values[e] = of_columns ? value * of_columns[a.indices[e]] : value;
+    }
+  }
+};
+
+/// On a staggered grid, a row of A meets the gradient of a node off its own edge in just two edges j and k of
+/// one face, and the two terms must cancel. This writes a matrix that the factors which make them cancel
+/// symmetrise.
+template <class W>
+struct CompareEdgesOfFaces {
+  static constexpr bool walks_rows = true;
+  static constexpr Index longest_stencil = 16;
+  CsrRef<W> a;  ///< Symmetric.
+  CsrRef<double> gradient;
+  W* values;
+
+  VPGCR_HD Index shared_node(Index j, Index k) const {
+    for (Index e = gradient.begin(j); e < gradient.end(j); ++e) {
+      if (gradient.find(k, gradient.indices[e]) >= 0) return gradient.indices[e];
+    }
+    return -1;
+  }
+
+  VPGCR_HD int edges_at(Index node, Index row) const {
+    int count = 0;
+    for (Index e = a.begin(row); e < a.end(row); ++e)
+      count += !is_zero(a.values[e]) && gradient.find(a.indices[e], node) >= 0;
+    return count;
+  }
+
+  VPGCR_HD W entry(Index j, Index k) const {
+    const Index node = shared_node(j, k);
+    if (node < 0 || larger(a.length(j), a.length(k)) > longest_stencil) return W{};
+    for (Index e = a.begin(j); e < a.end(j); ++e) {
+      const Index i = a.indices[e];
+      const W own = gradient.at(j, node) * a.at(i, j);
+      const W other = gradient.at(k, node) * a.at(i, k);
+      if (is_zero(own) || is_zero(other) || gradient.find(i, node) >= 0 || edges_at(node, i) != 2) continue;
+      return (j < k ? own : -own) / (sqrt(magnitude(own)) * sqrt(magnitude(other)));
+    }
+    return W{};
+  }
+
+  VPGCR_HD void operator()(Index j) const {
+    for (Index e = a.begin(j); e < a.end(j); ++e)
+      values[e] = a.indices[e] == j ? from_parts<W>(1) : entry(j, a.indices[e]);
   }
 };
 

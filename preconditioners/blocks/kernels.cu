@@ -16,7 +16,10 @@ VPGCR_KERNEL(SettleOwners)
   VPGCR_KERNEL(AddPenalty<W>)           \
   VPGCR_KERNEL(AssignRoles<W>)          \
   VPGCR_KERNEL(CompareDiagonals<W>)     \
+  VPGCR_KERNEL(CompareEdgesOfFaces<W>)  \
   VPGCR_KERNEL(CompleteResponse<W>)     \
+  VPGCR_KERNEL(DistanceFromOne<W>)      \
+  VPGCR_KERNEL(FindFixedColumns<W>)     \
   VPGCR_KERNEL(HookTrees<W>)            \
   VPGCR_KERNEL(InvertFactors<W>)        \
   VPGCR_KERNEL(InvertFixedRows<W>)      \
@@ -25,6 +28,7 @@ VPGCR_KERNEL(SettleOwners)
   VPGCR_KERNEL(NormaliseFactors<W>)     \
   VPGCR_KERNEL(PromoteCircuits<W>)      \
   VPGCR_KERNEL(ProposeLinks<W>)         \
+  VPGCR_KERNEL(ResidualOfExactRows<W>)  \
   VPGCR_KERNEL(SampleLoops<W>)          \
   VPGCR_KERNEL(SampleScaledDiagonal<W>) \
   VPGCR_KERNEL(ScaleEntries<W>)         \

@@ -9,7 +9,7 @@ namespace {
 
 /// The penalty over the diagonal of F. More brings the Schur complement closer to -1 / w, but slows the
 /// smoother where two surfaces are tied together.
-const double penalty_strength = getenv("GAMMA") ? atof(getenv("GAMMA")) : 4;
+constexpr double penalty_strength = 3;
 
 template <class W>
 class Penalty final : public PackWrapper<W, Penalty<W>> {

@@ -8,7 +8,7 @@ namespace {
 /// Each unknown of the border costs a cycle in set-up, so a wider one takes longer than ten solves.
 constexpr Index widest_border = 600;
 /// So few cost less in the border, where they are exact, than the steps that a penalty adds.
-const Index few_multipliers = getenv("FEW") ? atoi(getenv("FEW")) : 16;
+constexpr Index few_multipliers = 16;
 /// No mesh of simplices has rows of this many times the mean length, nor do they stand out below the least.
 constexpr double times_the_mean = 6;
 constexpr double least_long_row = 40;
@@ -55,15 +55,27 @@ std::optional<Roles> find_roles(Context& context, const MeasuredMatrix<W>& a) {
   const Index rows = a.csr.rows();
   const auto long_length =
       static_cast<Index>(std::clamp(times_the_mean * a.csr.entries() / rows, least_long_row, 1e9));
-  // In a symmetric matrix, the column of a fixed row has gone too.
-  AssignRoles<W> assign{a.csr.ref(), long_length, !a.traits.is_symmetric_or_hermitian(),
-                        a.traits.zero_diagonals > 0, nullptr};
+  AssignRoles<W> assign{.a = a.csr.ref(),
+                        .factors = a.scaling.factors.data(),
+                        .long_length = long_length,
+                        .seeks_fixed_rows = true,
+                        .seems_symmetric = a.traits.is_symmetric_or_hermitian(),
+                        .has_zero_diagonals = a.traits.zero_diagonals > 0,
+                        .roles = nullptr};
+  for (int s = 0; s < 4; ++s) assign.samples[s] = static_cast<Index>(shuffled(s) % rows);
   const auto [fixed, multipliers, border] = measure(context, rows, assign);
   if (fixed + multipliers + border == 0 || border > widest_border) return std::nullopt;
 
   Roles roles{Buffer<Index>(context, rows), static_cast<Index>(fixed), static_cast<Index>(multipliers)};
   assign.roles = roles.of_rows.data();
   launch(context, rows, assign);
+  // Without their columns, such rows trouble no method.
+  if (fixed > 0 && measure(context, rows, FindFixedColumns<W>{a.csr.ref(), assign.roles})[0] == 0) {
+    if (multipliers + border == 0) return std::nullopt;
+    roles.fixed = 0;
+    assign.seeks_fixed_rows = false;
+    launch(context, rows, assign);
+  }
   if (multipliers + border > 0) complete_border(context, a, long_length, roles);
   if (roles.border > widest_border || roles.fixed + roles.multipliers + roles.border == rows)
     return std::nullopt;

@@ -29,17 +29,31 @@ VPGCR_HD bool is_long_row(const PatternRef& a, Index row, Index long_length) {
 template <class W>
 struct AssignRoles {
   CsrRef<W> a;
+  const double* factors;  ///< As Scaling has them.
   Index long_length;
   bool seeks_fixed_rows;
+  bool seems_symmetric;
   bool has_zero_diagonals;
-  Index* roles;  ///< May be null.
+  Index* roles;           ///< May be null.
+  Index samples[4] = {};  ///< Rows at random.
+
+  /// A matrix with fixed rows passes for symmetric only if their diagonals dwarf the others, as 1 does a
+  /// capacitance in farads.
+  VPGCR_HD bool may_be_fixed(Index row) const {
+    constexpr double dwarfs = 1e5;
+    if (!seeks_fixed_rows || !seems_symmetric) return seeks_fixed_rows;
+    double of_others = 0;
+    for (const Index other : samples) of_others = larger(of_others, factors[other]);
+    return dwarfs * factors[row] < of_others;
+  }
 
   VPGCR_HD Index role_of(Index row) const {
-    if (!seeks_fixed_rows && !has_zero_diagonals && a.length(row) < long_length) return role::field;
+    const bool is_suspect = may_be_fixed(row);
+    if (!is_suspect && !has_zero_diagonals && a.length(row) < long_length) return role::field;
     bool is_coupled = false;
     for (Index e = a.begin(row), end = a.end(row); e < end && !is_coupled; ++e)
       is_coupled = a.indices[e] != row && !is_zero(a.values[e]);
-    if (!is_coupled) return seeks_fixed_rows && !is_zero(a.at(row, row)) ? role::fixed : role::field;
+    if (!is_coupled) return is_suspect && !is_zero(a.at(row, row)) ? role::fixed : role::field;
     if (is_long_row(a, row, long_length)) return role::border;
     return has_zero_diagonals && is_zero(a.at(row, row)) ? role::multiplier : role::field;
   }
@@ -49,6 +63,19 @@ struct AssignRoles {
     if (roles) roles[row] = found;
     return {found == role::fixed ? 1.0 : 0.0, found == role::multiplier ? 1.0 : 0.0,
             found == role::border ? 1.0 : 0.0};
+  }
+};
+
+template <class W>
+struct FindFixedColumns {
+  static constexpr bool walks_rows = true;
+  CsrRef<W> a;
+  const Index* roles;
+  VPGCR_HD Maxima<1> operator()(Index row) const {
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+      if (roles[a.indices[e]] == role::fixed && a.indices[e] != row && !is_zero(a.values[e])) return {1};
+    }
+    return {0};
   }
 };
 
@@ -140,6 +167,26 @@ struct InvertFixedRows {
   W* inverses;
   VPGCR_HD void operator()(Index row) const {
     inverses[row] = roles[row] == role::fixed ? from_parts<W>(1) / a.at(row, row) : W{};
+  }
+};
+
+/// b - A x in the fixed rows and the border, and 0 in the others. A null x is zero.
+template <class W>
+struct ResidualOfExactRows {
+  CsrRef<W> a;
+  const Index* roles;
+  const W* b;
+  const W* x;
+  W* r;
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    W sum{};
+    if (roles[row] & (role::fixed | role::border)) {
+      sum = b[row];
+      for (Index e = a.begin(row), end = x ? a.end(row) : 0; e < end; ++e)
+        sum -= a.values[e] * x[a.indices[e]];
+    }
+    r[row] = sum;
+    return {squared_magnitude(sum)};
   }
 };
 

@@ -46,31 +46,26 @@ class Scaled final : public PackWrapper<W, Scaled<W>> {
 
  public:
   Scaled(Context& context, const HiddenScaling<W>& scaling, OperatorPtr<W> inner)
-      : PackWrapper<W, Scaled>(context, scaling.factors.count(), std::move(inner)),
-        factors_(scaling.factors.clone()),
-        of_columns_(scaling.of_columns),
-        between_(context, rows_) {}
+      : PackWrapper<W, Scaled>(context, std::max(scaling.rows.count(), scaling.columns.count()),
+                               std::move(inner)),
+        scaling_{scaling.rows.clone(), scaling.columns.clone()},
+        source_(context, rows_) {}
 
   template <class V>
   void solve(const V* r, V* z) {
-    V* between = between_.template as<V>();
-    if (of_columns_) {
-      inner_->apply(r, between);
-      launch(context_, rows_, ScaleAdd<V>{z, 1, between, factors_.data()});
-    } else {
-      launch(context_, rows_, ScaleAdd<V>{between, 1, r, factors_.data()});
-      inner_->apply(between, z);
-    }
+    V* source = source_.template as<V>();
+    launch(context_, rows_, ScaleAdd<V>{source, 1, r, scaling_.rows.data()});
+    inner_->apply(source, z);
+    if (!scaling_.columns.empty()) launch(context_, rows_, ScaleAdd<V>{z, 1, z, scaling_.columns.data()});
   }
 
   [[nodiscard]] InnerOutcome outcome() const override { return inner_->outcome(); }
 
  private:
-  std::vector<Part*> children() override { return {inner_.get(), &between_}; }
+  std::vector<Part*> children() override { return {inner_.get(), &source_}; }
 
-  Buffer<W> factors_;
-  bool of_columns_;
-  WorkVector<W> between_;
+  HiddenScaling<W> scaling_;
+  WorkVector<W> source_;
 };
 
 }  // namespace

@@ -11,6 +11,9 @@ namespace {
 constexpr const char* no_room_for_packs =
     "Memory is too short to solve for several right-hand sides at once.";
 
+/// What the rounding of the border's rows lets a residual reach.
+constexpr double tightest_tolerance = 1e-14;
+
 /// The most steps that one factor of ten took.
 int slowest_digit(const std::vector<double>& history) {
   std::size_t longest = 0;
@@ -103,12 +106,14 @@ void PreparedSystem<W>::solve(std::span<Column<W>> columns) {
   for (Column<W>& column : columns) {
     if (enter(column)) to_solve.push_back(&column);
   }
+  for (Column<W>* column : to_solve) fits_in_memory([&] { give_head_start(*column); });
   if (to_solve.size() < 2 || !fits_in_memory([&] { iterate(to_solve); })) {
     if (to_solve.size() > 1) stop_packing();
     for (Column<W>*& column : to_solve) iterate({&column, 1});
   }
   for (Column<W>* column : to_solve) {
     judge(*column);
+    keep_better_guess(*column);
     leave(*column);
   }
 }
@@ -127,6 +132,52 @@ bool PreparedSystem<W>::enter(Column<W>& column) {
   column.x.zero();
   column.error_estimate = 0;
   return false;
+}
+
+/// One inner solve meets the fixed rows and the border exactly, and no later step undoes that. GCR would not
+/// take it whole, since in other units it may well raise the residual, and would stand still for tens of
+/// steps.
+template <class W>
+void PreparedSystem<W>::give_head_start(Column<W>& column) {
+  const std::optional<Formulation<W>>& formulation = problem_.formulation;
+  if (!formulation || formulation->roles.fixed + formulation->roles.border == 0 ||
+      options_.max_iterations == 0 || solutions_.contains(column.number) || context_.stop.requested())
+    return;
+  Operator<W>* inner = ladder_->built();
+  if (!inner || !method().recipe.is_multilevel) return;
+  const Index rows = problem_.rows();
+  const bool has_guess = measure(context_, rows, Inspect<W>{column.x.data()})[0] > 0;
+  Buffer<W> r(context_, rows);
+  const ResidualOfExactRows<W> residual{problem_.a.csr.ref(), formulation->roles.of_rows.data(),
+                                        column.b.data(), has_guess ? column.x.data() : nullptr, r.data()};
+  const double unmet = std::sqrt(measure(context_, rows, residual)[0]);
+  const OuterLimits limits = limits_for(column);
+  const double size = norm(context_, column.b.data(), rows);
+  if (!is_finite(unmet) || unmet <= std::max(limits.tolerance * size, limits.absolute_tolerance)) return;
+  column.guess = Buffer<W>(context_, rows);
+  inner->apply(r.data(), column.guess.data());
+  column.result.inner_iterations += inner->outcome().steps;
+  launch(context_, rows, ScaleAdd<W>{column.guess.data(), 1, column.guess.data(), nullptr, column.x.data()});
+  column.x.swap(column.guess);
+  if (has_guess || formulation->roles.border == 0) return;
+  // What is left is about the source that the border puts on the field.
+  const double left = outer_->residual_norm(column.b, column.x) / size;
+  column.share_of_field = std::min(1.0, std::max(10 * left, tightest_tolerance / limits.tolerance));
+}
+
+/// A solve that was cut short may not have made up for its head start.
+template <class W>
+void PreparedSystem<W>::keep_better_guess(Column<W>& column) {
+  Buffer<W> guess = std::move(column.guess);
+  if (guess.empty() || column.result.status == Status::converged ||
+      column.result.reason == Reason::precision_limit)
+    return;
+  const double of_guess =
+      outer_->residual_norm(column.b, guess) / norm(context_, column.b.data(), guess.count());
+  if (!(of_guess < column.result.relative_residual)) return;
+  column.x.swap(guess);
+  column.result.relative_residual = of_guess;
+  column.error_estimate.reset();
 }
 
 template <class W>
@@ -151,11 +202,19 @@ void PreparedSystem<W>::iterate(std::span<Column<W>* const> columns) {
   std::vector<typename Ladder<W>::Source> sources;
   for (Column<W>* column : columns) {
     tasks.push_back(task_for(*column, *ladder_));
+    tasks.back().limits.tolerance *= column->share_of_field;
     sources.push_back({&column->b, &column->notes});
   }
   ladder_->begin(std::move(sources));
   const int restart = outer_->restart();
   outer_->solve(tasks, *ladder_);
+  for (Column<W>* column : columns) {
+    // Only the caller's tolerance decides.
+    if (column->share_of_field == 1 || column->result.status == Status::converged) continue;
+    if (column->result.relative_residual > options_.tolerance) continue;
+    ladder_->begin({{&column->b, &column->notes}});
+    outer_->solve(task_for(*column, *ladder_), *ladder_);
+  }
   if (outer_->restart() < restart && !solutions_.empty()) {
     solutions_.clear();
     outer_->reset();

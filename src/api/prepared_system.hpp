@@ -32,6 +32,8 @@ class PreparedSystem final : public System<W> {
   void set_up();
   /// False if the solution is zero.
   bool enter(Column<W>& column);
+  void give_head_start(Column<W>& column);
+  void keep_better_guess(Column<W>& column);
   void iterate(std::span<Column<W>* const> columns);
   OuterTask<W> task_for(Column<W>& column, Ladder<W>& ladder);
   void judge(Column<W>& column);

@@ -157,6 +157,20 @@ Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
     formulation = seek_formulation(true);
   describe_field();
   regions = find_regions(context, a, is_of_edges());
+  take_figures_from_field();
+}
+
+/// The units of a circuit or of multipliers say nothing of the soft modes that a jump in the material makes.
+template <class W>
+void Problem<W>::take_figures_from_field() {
+  if (!formulation || formulation->scaling || formulation->roles.border + formulation->roles.multipliers == 0)
+    return;
+  const Regions of_field = find_regions(context_, field(), is_of_edges());
+  regions.contrast = of_field.contrast;
+  regions.smallest_diagonal = of_field.smallest_diagonal;
+  // Nor does a field float if multipliers or the border hold its level.
+  if (formulation->roles.multipliers > 0 || of_field.has_null_constant)
+    regions.faintest_leak = of_field.faintest_leak;
 }
 
 template <class W>
@@ -192,9 +206,10 @@ bool Problem<W>::follow_values() {
   const bool is_alike = found && found->is_like(context_, *formulation);
   if (is_alike) found->field.csr.pattern = formulation->field.csr.pattern;
   formulation = std::move(found);
-  if (is_alike && complete_gauge()) return true;
-  describe_field();
-  return false;
+  const bool is_kept = is_alike && complete_gauge();
+  if (!is_kept) describe_field();
+  take_figures_from_field();
+  return is_kept;
 }
 
 template <class W>

@@ -71,6 +71,7 @@ class Problem {
   [[nodiscard]] std::optional<Formulation<W>> seek_formulation(bool may_be_gauge) const;
   void describe_field();
   bool complete_gauge();
+  void take_figures_from_field();
 
   Context& context_;
   EdgeInput given_;  ///< Kept while there is a formulation, since new values may give it another field.
