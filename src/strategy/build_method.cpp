@@ -27,7 +27,8 @@ OperatorPtr<W> cycle_for_gauge(const Subsystem<W>& field, const MeasuredMatrix<W
 template <class W>
 OperatorPtr<W> build_method(Context& context, const Problem<W>& problem, const Method& method, Setup& setup,
                             Findings& findings) {
-  const bool has_own_matrix = problem.preconditioner_matrix && !method.is_stationary();
+  const bool has_own_matrix =
+      problem.preconditioner_matrix && !method.is_stationary() && !method.factors_a_itself;
   const bool is_of_field = problem.formulation && !takes_the_whole(method);
   const MeasuredMatrix<W>& matrix = has_own_matrix ? *problem.preconditioner_matrix
                                     : is_of_field  ? problem.field()
