@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "preconditioners/maxwell/fit.hpp"
+#include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 #include "vpgcr/error.hpp"
 
@@ -60,6 +61,7 @@ void improve_wall_edges(Context& context, const Csr<W>& a, Buffer<EdgeVector>& e
     launch(context, rows.count(), RelaxWallEdges<W>{a.ref(), edges.data(), rows.data(), relaxed.data()});
     launch(context, rows.count(), Scatter<EdgeVector>{edges.data(), relaxed.data(), rows.data()});
   }
+  launch(context, rows.count(), HalveWallEdges{rows.data(), edges.data()});
 }
 
 std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& input, int dimension) {
@@ -112,14 +114,6 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
   }
   require_gradient_fits(context, a, space.gradient.back, lowest_order);
   space.thin_layers = find_thin_layers(context, a, space.gradient, lengths);
-  if (space.axes == 0) {
-    notes.push_back(info(
-        "no_vector_fields",
-        lowest_order ? "Without node coordinates, ams corrects only gradients. Pass them to keep the "
-                       "steps from growing with the mesh."
-                     : "The gradient is not that of lowest-order elements, so ams corrects only "
-                       "gradients. Pass the interpolation to keep the steps from growing with the mesh."));
-  }
   return space;
 }
 

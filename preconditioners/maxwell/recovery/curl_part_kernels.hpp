@@ -1,0 +1,37 @@
+#pragma once
+
+#include "backend/csr_view.hpp"
+#include "backend/sums.hpp"
+
+namespace vpgcr {
+
+/// One part of A's values, as kernels see it.
+struct CurlRef : PatternRef {
+  const double* values;
+  int stride;
+  /// 0 for a row that takes no part: an identity or penalty row, or one without a diagonal.
+  const double* inverse_diagonal = nullptr;
+
+  VPGCR_HD double value(Index entry) const { return values[std::int64_t{stride} * entry]; }
+  VPGCR_HD bool takes_part(Index row) const { return inverse_diagonal[row] != 0; }
+};
+
+struct InvertCoupledDiagonal {
+  static constexpr bool walks_rows = true;
+  /// A curl couples an edge to its neighbours about as strongly as to itself, and a penalty by far less.
+  static constexpr double least_coupling = 1e-6;
+  CurlRef a;
+  double* inverses;
+  VPGCR_HD void operator()(Index row) const {
+    double diagonal = 0;
+    double couplings = 0;
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+      if (a.indices[e] == row) diagonal = a.value(e);
+      if (a.indices[e] != row) couplings += fabs(a.value(e));
+    }
+    const bool is_coupled = diagonal != 0 && couplings > least_coupling * fabs(diagonal);
+    inverses[row] = is_coupled && is_finite(1 / diagonal) ? 1 / diagonal : 0;
+  }
+};
+
+}  // namespace vpgcr

@@ -1,0 +1,229 @@
+#pragma once
+
+// The stars are given their sizes, and glued into one mesh.
+
+#include "backend/pack.hpp"
+#include "preconditioners/maxwell/recovery/star_graph_kernels.hpp"
+#include "preconditioners/maxwell/recovery/vector3.hpp"
+
+namespace vpgcr {
+
+/// The edges that take part in the glue: those that a whole star has a vector for.
+VPGCR_HD bool is_glued(const StarGraphRef& graph, Index node, Index spoke) {
+  return graph.far[spoke] >= 0 && (graph.is_whole(node) || graph.is_whole(graph.far[spoke]));
+}
+
+/// The incidence matrix of those edges, on the pattern of G'.
+struct SignGluedSpokes {
+  StarGraphRef graph;
+  double* values;
+  VPGCR_HD void operator()(Index node) const {
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s)
+      values[s] = !is_glued(graph, node, s) ? 0 : graph.far[s] > node ? -1 : 1;
+  }
+};
+
+/// Up to three values at a node. Positions need FP64, since edges may be far shorter than the mesh is wide.
+struct NodeValues {
+  double at[3];
+};
+
+VPGCR_HD Vector3 difference(const NodeValues& to, const NodeValues& from) {
+  return {{static_cast<float>(to.at[0] - from.at[0]), static_cast<float>(to.at[1] - from.at[1]),
+           static_cast<float>(to.at[2] - from.at[2])}};
+}
+
+/// What the stars at its ends want the difference along a glued spoke to be.
+VPGCR_HD Vector3 wanted_step(const StarGraphRef& graph, const Vector3* steps, Index node, Index spoke) {
+  const bool both = graph.is_whole(node) && graph.is_whole(graph.far[spoke]);
+  return (both ? 0.5F : 1.0F) * (steps[spoke] - steps[graph.twins[spoke]]);
+}
+
+/// The scaled residual of the least-squares fit of differences to `steps`.
+struct GlueResidual {
+  StarGraphRef graph;
+  const Vector3* steps;
+  const NodeValues* values;
+  const double* factors;
+  Pack<float>* residuals;
+  VPGCR_HD void operator()(Index node) const {
+    Vector3 sum{};
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      if (is_glued(graph, node, s))
+        sum += difference(values[graph.far[s]], values[node]) - wanted_step(graph, steps, node, s);
+    }
+    sum = static_cast<float>(factors[node]) * sum;
+    residuals[node] = {{sum.at[0], sum.at[1], sum.at[2], 0}};
+  }
+};
+
+struct AddCorrection {
+  const Pack<float>* corrections;
+  const double* factors;
+  NodeValues* values;
+  VPGCR_HD void operator()(Index node) const {
+    for (int k = 0; k < 3; ++k) values[node].at[k] += factors[node] * corrections[node].items[k];
+  }
+};
+
+/// A mesh generator changes the size gently, so a jump in size times permeability is one of the material.
+struct FlagJumps {
+  StarGraphRef graph;
+  const double* log_sizes;
+  std::uint8_t* flags;
+  VPGCR_HD Maxima<1> operator()(Index node) const {
+    const double widest_grading = TUNE(1, 1.2);
+    bool jumps = false;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && graph.is_whole(node); ++s)
+      jumps |=
+          graph.is_whole(graph.far[s]) && fabs(log_sizes[graph.far[s]] - log_sizes[node]) > widest_grading;
+    flags[node] = jumps;
+    return {jumps ? 1.0 : 0.0};
+  }
+};
+
+/// The steps of the log size, without those at a jump.
+struct GradingSteps {
+  StarGraphRef graph;
+  const double* log_sizes;
+  const std::uint8_t* jumps;
+  Vector3* steps;
+  VPGCR_HD void operator()(Index node) const {
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      const Index far = graph.far[s];
+      const bool counts = graph.is_whole(node) && graph.is_whole(far) && !jumps[node] && !jumps[far];
+      steps[s] = {{counts ? static_cast<float>(log_sizes[far] - log_sizes[node]) : 0, 0, 0}};
+    }
+  }
+};
+
+struct FirstValues {
+  const NodeValues* values;
+  double* first;
+  VPGCR_HD void operator()(Index node) const { first[node] = values[node].at[0]; }
+};
+
+struct SmoothSizes {
+  StarGraphRef graph;
+  const double* old;
+  double offset;
+  double* log_sizes;
+  VPGCR_HD void operator()(Index node) const {
+    double sum = 0;
+    int count = 0;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      if (!graph.is_whole(graph.far[s])) continue;
+      sum += old[graph.far[s]] - old[node];
+      ++count;
+    }
+    log_sizes[node] = old[node] + 0.7 * sum / larger(count, 1) - offset;
+  }
+};
+
+/// Gives each star its size. Where sizes grow, it is bent by the conformal map with that growth. Without the
+/// bend, the frames around a refined spot could not all agree.
+struct SizeStars {
+  StarGraphRef graph;
+  const double* log_sizes;
+  Vector3* vectors;
+  VPGCR_HD void operator()(Index node) const {
+    if (!graph.is_whole(node)) return;
+    Matrix3 moments{};
+    Vector3 rise{};
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      if (!graph.is_whole(graph.far[s])) continue;
+      moments += outer(vectors[s], vectors[s]);
+      rise += static_cast<float>(log_sizes[graph.far[s]] - log_sizes[node]) * vectors[s];
+    }
+    const Vector3 slope = symmetric_power(moments, -1, 0.3F) * rise;
+    // The bound keeps the squares of lengths within FP32, whatever A is.
+    const auto size = static_cast<float>(exp(smaller(larger(log_sizes[node], -15.0), 15.0)));
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      const Vector3 own = vectors[s];
+      vectors[s] = size * ((1 + dot(slope, own)) * own - dot(own, own) / 2 * slope);
+    }
+  }
+};
+
+/// Turns each star to fit the positions of its neighbours. It is never mirrored, which would let folds last.
+struct RefitStars {
+  static constexpr bool heavy = true;
+  StarGraphRef graph;
+  const NodeValues* positions;
+  Vector3* vectors;
+  VPGCR_HD void operator()(Index node) const {
+    if (!graph.is_whole(node)) return;
+    Matrix3 sum{};
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      const Index far = graph.far[s];
+      sum += outer(graph.is_whole(far) ? difference(positions[far], positions[node]) : 0.1F * vectors[s],
+                   vectors[s]);
+    }
+    const Matrix3 turn = nearest_orthogonal(sum);
+    if (!(frobenius_norm(turn) > 1 && determinant(turn + 0.01F * identity3()) > 0)) return;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) vectors[s] = turn * vectors[s];
+  }
+};
+
+/// The spokes within a cluster cross a thin layer.
+struct FlattenLayers {
+  StarGraphRef graph;
+  const Index* clusters;
+  Vector3* vectors;
+  VPGCR_HD void operator()(Index node) const {
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      if (graph.far[s] >= 0 && clusters[graph.far[s]] == clusters[node]) vectors[s] = {};
+    }
+  }
+};
+
+/// Moves each node to the middle of its cluster. The least slip along a thin layer would shear it by far.
+struct JoinClusters {
+  const Index* clusters;
+  const Index* offsets;
+  const Index* members;
+  const NodeValues* old;
+  NodeValues* positions;
+  VPGCR_HD void operator()(Index node) const {
+    const Index first = offsets[clusters[node]];
+    const Index count = offsets[clusters[node] + 1] - first;
+    NodeValues middle{};
+    for (Index m = first; m < first + count; ++m) {
+      for (int k = 0; k < 3; ++k) middle.at[k] += old[members[m]].at[k] / count;
+    }
+    positions[node] = middle;
+  }
+};
+
+/// The interpolation's entries, on the pattern of G. An edge that is not glued keeps its star's own vector.
+struct WeighEntries {
+  CsrRef<double> gradient;
+  StarGraphRef graph;
+  const Vector3* vectors;
+  const NodeValues* positions;  ///< Null if the stars agree as they are.
+  Vector3* weights;
+
+  VPGCR_HD void operator()(Index row) const {
+    Vector3 of_main{};
+    double main = 0;
+    for (Index e = gradient.begin(row); e < gradient.end(row); ++e) {
+      const Index node = gradient.indices[e];
+      const Index s = graph.spokes.find(node, row);
+      Vector3 step = vectors[s];
+      if (is_glued(graph, node, s))
+        step = positions ? difference(positions[graph.far[s]], positions[node])
+                         : wanted_step(graph, vectors, node, s);
+      weights[e] = static_cast<float>(-gradient.values[e] / 2) * step;
+      if (graph.far[s] == StarGraphRef::no_spoke) continue;
+      of_main = weights[e];
+      main = fabs(gradient.values[e]);
+    }
+    // A hanging node's value is the mean of its parents', in the field as in the potential.
+    for (Index e = gradient.begin(row); e < gradient.end(row) && main > 0; ++e) {
+      if (fabs(gradient.values[e]) <= 0.75 * main)
+        weights[e] = static_cast<float>(fabs(gradient.values[e]) / main) * of_main;
+    }
+  }
+};
+
+}  // namespace vpgcr

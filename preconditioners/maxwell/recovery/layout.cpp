@@ -1,0 +1,200 @@
+//   shapes     each star in a frame of its own, from the pattern and the values of its block of A
+//   sizes      from the diagonal of A, less the jumps of the material
+//   frames     turned to agree, outwards from a root
+//   positions  a least-squares fit to the stars' vectors, by multigrid, in turn with a refit of the frames
+//
+// Every step is local or convex, so the layout does not fold, whatever the shape of the domain.
+
+#include "preconditioners/maxwell/recovery/layout.hpp"
+
+#include <cstdio>
+
+#include "preconditioners/direct/block_inverse.hpp"
+#include "preconditioners/maxwell/gradient_space.hpp"
+#include "preconditioners/maxwell/gradient_space_kernels.hpp"
+#include "preconditioners/maxwell/recovery/frame_kernels.hpp"
+#include "preconditioners/maxwell/recovery/glue_kernels.hpp"
+#include "preconditioners/maxwell/recovery/shape_kernels.hpp"
+#include "preconditioners/multigrid/aggregation.hpp"
+#include "preconditioners/smoothers/chebyshev.hpp"
+
+namespace vpgcr {
+namespace {
+
+Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
+  const PatternPtr& spokes = graph.gradient().back.pattern;
+  Csr<double> incidence{spokes, Buffer<double>(context, spokes->entries())};
+  launch(context, graph.nodes(), SignGluedSpokes{graph.ref(), incidence.values.data()});
+  incidence = drop_zeros(context, incidence);
+  Csr<double> laplacian = multiply(context, incidence, transpose(context, incidence));
+  launch(context, graph.nodes(),
+         RaiseDiagonal<double>{laplacian.pattern->ref(), laplacian.values.data(), auxiliary_shift});
+  return laplacian;
+}
+
+/// Fits values at the nodes to wanted differences along the spokes.
+class Glue {
+ public:
+  Glue(Context& context, const StarGraph& graph)
+      : context_(context),
+        graph_(graph.ref()),
+        laplacian_(graph_laplacian(context, graph)),
+        scaling_(context, laplacian_),
+        residuals_(context, graph.nodes()),
+        corrections_(context, graph.nodes()) {
+    const MatrixTraits traits{.symmetric = true, .hermitian = true, .positive_diagonal = true};
+    Findings unused;
+    SharedMatrix<float> shared;
+    cycle_ = build_solve<float>(*multigrid({smoothed_aggregation}, chebyshev(2), dense_inverse()).start(),
+                                {context, laplacian_, scaling_, traits, Precision::fp32, unused}, shared);
+    cycle_->use_packs(true);
+  }
+
+  void improve(Buffer<NodeValues>& values, const Buffer<Vector3>& steps, int cycles) {
+    const double* factors = scaling_.factors.data();
+    for (int cycle = 0; cycle < cycles; ++cycle) {
+      launch(context_, values.count(),
+             GlueResidual{graph_, steps.data(), values.data(), factors, residuals_.data()});
+      cycle_->apply(residuals_.data(), corrections_.data());
+      launch(context_, values.count(), AddCorrection{corrections_.data(), factors, values.data()});
+    }
+  }
+
+ private:
+  Context& context_;
+  StarGraphRef graph_;
+  Csr<double> laplacian_;
+  Scaling<double> scaling_;
+  OperatorPtr<float> cycle_;
+  Buffer<Pack<float>> residuals_;
+  Buffer<Pack<float>> corrections_;
+};
+
+class Layout {
+ public:
+  Layout(Context& context, const CurlPart& a, const StarGraph& graph, int dimension)
+      : context_(context),
+        a_(a.ref()),
+        graph_(graph),
+        dimension_(dimension),
+        vectors_(context, graph.gradient().back.entries()),
+        log_sizes_(context, graph.nodes()) {
+    const auto [sum, count] = measure(
+        context, graph.nodes(), ShapeStars{a_, graph.ref(), dimension, vectors_.data(), log_sizes_.data()});
+    mean_log_size_ = sum / count;
+  }
+
+  /// Where boxes make up one lattice, the counts of cells along its axes serve as coordinates, however the
+  /// cells are stretched or bent. Returns whether they do.
+  bool align_with_lattice() {
+    Buffer<Vector3> turned = vectors_.clone();
+    agree_on_frames(turned, 0);
+    const auto [spokes, askew] = measure(context_, turned.count(), SnapToAxes{turned.data()});
+    if (getenv("RC")) fprintf(stderr, "askew %g of %g\n", askew, spokes);
+    if (askew > 0.01 * spokes) return false;
+    vectors_ = std::move(turned);
+    return true;
+  }
+
+  void glue(const Partition* clusters) {
+    Glue glue(context_, graph_);
+    give_sizes(glue);
+    agree_on_frames(vectors_, TUNE(2, 3));
+    if (clusters)
+      launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), clusters->labels.data(), vectors_.data()});
+    positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
+    glue.improve(positions_, vectors_, TUNE(3, 4));
+    for (int sweep = 0; sweep < TUNE(4, 4); ++sweep) {
+      launch(context_, graph_.nodes(), RefitStars{graph_.ref(), positions_.data(), vectors_.data()});
+      glue.improve(positions_, vectors_, TUNE(5, 2));
+    }
+    if (clusters) join(*clusters);
+  }
+
+  Buffer<Vector3> weights() const {
+    const Csr<double>& gradient = graph_.gradient().forward;
+    Buffer<Vector3> weights(context_, gradient.entries());
+    launch(context_, gradient.rows(),
+           WeighEntries{gradient.ref(), graph_.ref(), vectors_.data(), positions_.data(), weights.data()});
+    return weights;
+  }
+
+ private:
+  void give_sizes(Glue& glue) {
+    const Index nodes = graph_.nodes();
+    Buffer<std::uint8_t> jumps(context_, nodes);
+    if (measure(context_, nodes, FlagJumps{graph_.ref(), log_sizes_.data(), jumps.data()})[0] > 0) {
+      Buffer<Vector3> steps(context_, vectors_.size());
+      launch(context_, nodes, GradingSteps{graph_.ref(), log_sizes_.data(), jumps.data(), steps.data()});
+      auto values = Buffer<NodeValues>::zeros(context_, nodes);
+      glue.improve(values, steps, TUNE(6, 4));
+      launch(context_, nodes, FirstValues{values.data(), log_sizes_.data()});
+      mean_log_size_ = 0;
+    }
+    Buffer<double> smoothed(context_, nodes);
+    for (int sweep = 0; sweep < TUNE(7, 4); ++sweep) {
+      launch(context_, nodes,
+             SmoothSizes{graph_.ref(), log_sizes_.data(), sweep == 0 ? mean_log_size_ : 0, smoothed.data()});
+      log_sizes_.swap(smoothed);
+    }
+    launch(context_, nodes, SizeStars{graph_.ref(), log_sizes_.data(), vectors_.data()});
+  }
+
+  void agree_on_frames(Buffer<Vector3>& vectors, int smoothing_sweeps) {
+    const StarGraphRef graph = graph_.ref();
+    Buffer<Matrix3> turns(context_, a_.rows);
+    launch(context_, a_.rows,
+           FindTurns{a_, graph_.gradient().forward.pattern->ref(), graph, vectors.data(), dimension_,
+                     turns.data()});
+    Buffer<Matrix3> frames(context_, graph_.nodes());
+    graph_.for_each_front([&](const Index* nodes, Index count) {
+      launch(context_, count, TurnFront{{graph, turns.data(), frames.data()}, nodes, frames.data()});
+    });
+    Buffer<Matrix3> smoothed(context_, frames.size());
+    for (int sweep = 0; sweep < smoothing_sweeps; ++sweep) {
+      launch(context_, frames.count(), SmoothFrames{{graph, turns.data(), frames.data()}, smoothed.data()});
+      frames.swap(smoothed);
+    }
+    launch(context_, frames.count(), ApplyFrames{graph, frames.data(), vectors.data()});
+  }
+
+  void join(const Partition& clusters) {
+    const Buffer<Index> labels =
+        gathered(context_, clusters.labels.data(), sequence(context_, graph_.nodes()));
+    const Groups groups = group_by(context_, labels, clusters.count);
+    Buffer<NodeValues> joined(context_, positions_.size());
+    launch(context_, joined.count(),
+           JoinClusters{labels.data(), groups.offsets.data(), groups.members.data(), positions_.data(),
+                        joined.data()});
+    positions_.swap(joined);
+  }
+
+  Context& context_;
+  CurlRef a_;
+  const StarGraph& graph_;
+  int dimension_;
+  Buffer<Vector3> vectors_;  ///< For each spoke.
+  Buffer<double> log_sizes_;
+  double mean_log_size_ = 0;
+  Buffer<NodeValues> positions_;
+};
+
+}  // namespace
+
+FieldWeights lay_out(Context& context, const CurlPart& a, const StarGraph& graph, const Partition* clusters) {
+  const Index samples = std::min(graph.nodes(), 1024);
+  const auto [stars, spokes, neighbours] =
+      measure(context, samples, SampleLinks{a.ref(), graph.ref(), graph.nodes() / samples});
+  if (stars == 0) return {};
+  // A spoke has two neighbours in a plane, and three or more in space.
+  const int dimension = neighbours < 2.3 * spokes ? 2 : 3;
+  if (getenv("RC"))
+    fprintf(stderr, "spokes %g neighbours %g irregular %d\n", spokes / stars, neighbours / spokes,
+            graph.irregular_rows());
+  Layout layout(context, a, graph, dimension);
+  const bool may_be_lattice = spokes <= 2 * dimension * stars && graph.irregular_rows() == 0;
+  if (!may_be_lattice || !layout.align_with_lattice()) layout.glue(clusters);
+  return {dimension, layout.weights()};
+}
+
+}  // namespace vpgcr

@@ -1,0 +1,64 @@
+#include "preconditioners/maxwell/recovery/star_graph.hpp"
+
+namespace vpgcr {
+
+StarGraph::StarGraph(Context& context, const Transfer& gradient)
+    : gradient_(&gradient),
+      far_(context, gradient.back.entries()),
+      twins_(context, gradient.back.entries()),
+      fronts_(context, gradient.back.rows()) {}
+
+StarGraph StarGraph::of_given(Context& context, const CurlPart& a, const Transfer& gradient) {
+  StarGraph graph(context, gradient);
+  graph.pair_spokes(context, a, true);
+  Buffer<std::uint8_t> stiff(context, graph.nodes());
+  launch(context, graph.nodes(), FlagStiffNodes{a.ref(), gradient.back.ref(), stiff.data()});
+  graph.find_fronts(context, stiff.data());
+  return graph;
+}
+
+StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient) {
+  StarGraph graph(context, gradient);
+  graph.pair_spokes(context, a, false);
+  graph.find_fronts(context, nullptr);
+  Buffer<double> factors = filled(context, graph.nodes(), 1.0);
+  graph.for_each_front([&](const Index* nodes, Index count) {
+    launch(context, count, BalanceFront{graph.ref(), nodes, factors.data()});
+  });
+  launch(context, graph.nodes(),
+         ScaleStars{gradient.back.pattern->ref(), factors.data(), gradient.back.values.data()});
+  gradient.forward = transpose(context, gradient.back);
+  graph.pair_spokes(context, a, true);
+  return graph;
+}
+
+void StarGraph::pair_spokes(Context& context, const CurlPart& a, bool is_balanced) {
+  const PairSpokes kernel{
+      a.ref(),      gradient_->forward.ref(), gradient_->back.pattern->ref(), is_balanced, far_.data(),
+      twins_.data()};
+  irregular_rows_ = static_cast<Index>(measure(context, a.rows(), kernel)[0]);
+}
+
+void StarGraph::find_fronts(Context& context, const std::uint8_t* stiff) {
+  launch(context, nodes(), MarkWholeStars{ref(), stiff, fronts_.data()});
+  Buffer<Index> parents = sequence(context, nodes());
+  launch(context, nodes(), UniteWholeStars{ref(), {parents.data()}});
+  Buffer<Index> lowest = filled(context, nodes(), unreached);
+  launch(context, nodes(), ElectRoots{{parents.data()}, lowest.data(), nullptr});
+  launch(context, nodes(), ElectRoots{{parents.data()}, lowest.data(), fronts_.data()});
+
+  constexpr Index between_read_backs = 16;
+  Index count = 0;
+  for (Index front = 0; count == front;) {
+    for (Index k = 1; k < between_read_backs; ++k)
+      launch(context, nodes(), AdvanceFront{ref(), front++, fronts_.data()});
+    count = static_cast<Index>(measure(context, nodes(), AdvanceFront{ref(), front++, fronts_.data()})[0]);
+  }
+  Buffer<Index> keys(context, nodes());
+  launch(context, nodes(), ShiftIndices{keys.data(), fronts_.data(), 1});
+  Groups groups = group_by(context, keys, count + 1);
+  order_ = std::move(groups.members);
+  bounds_ = groups.offsets.to_host();
+}
+
+}  // namespace vpgcr

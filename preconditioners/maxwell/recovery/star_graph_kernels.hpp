@@ -1,0 +1,170 @@
+#pragma once
+
+// A spoke is an entry of G': an edge as one of its nodes sees it.
+
+#include "backend/atomic.hpp"
+#include "matrices/graph_kernels.hpp"
+#include "preconditioners/maxwell/recovery/trial_star.hpp"
+
+namespace vpgcr {
+
+struct StarGraphRef {
+  /// In place of a far node: the edge ends on a wall, a hanging node or an antiperiodic seam.
+  static constexpr Index open_end = -1;
+  /// The same: the entry is a hanging node's share, or its row takes no part.
+  static constexpr Index no_spoke = -2;
+  CsrRef<double> spokes;
+  const Index* far;    ///< For each spoke.
+  const Index* twins;  ///< The same edge as the far node sees it.
+  /// For each node, its distance from the root of its part. -1 for one without a whole star, as in a wall.
+  const Index* fronts;
+
+  VPGCR_HD bool is_whole(Index node) const { return node >= 0 && fronts[node] >= 0; }
+};
+
+/// The tolerance is for values that a mass term has blurred.
+VPGCR_HD bool joins_two_nodes(const CsrRef<double>& gradient, Index row) {
+  const double* values = gradient.values + gradient.begin(row);
+  return gradient.length(row) == 2 && fabs(values[0] + values[1]) < 0.2 * fabs(values[0]);
+}
+
+/// Returns the count of the rows that no single vector at both ends can serve.
+struct PairSpokes {
+  CurlRef a;
+  CsrRef<double> gradient;
+  PatternRef spokes;
+  bool is_balanced;  ///< Otherwise the columns have any sign and scale.
+  Index* far;
+  Index* twins;
+
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    const Index first = gradient.begin(row);
+    const Index length = gradient.length(row);
+    const double* values = gradient.values + first;
+    if (a.takes_part(row) && (is_balanced ? joins_two_nodes(gradient, row) : length == 2)) {
+      const Index* nodes = gradient.indices + first;
+      const Index both[2] = {spokes.find(nodes[0], row), spokes.find(nodes[1], row)};
+      for (int end = 0; end < 2; ++end) {
+        far[both[end]] = nodes[1 - end];
+        twins[both[end]] = both[1 - end];
+      }
+      return {};
+    }
+    double largest = 0;
+    for (Index k = 0; k < length; ++k) largest = larger(largest, fabs(values[k]));
+    for (Index k = 0; k < length; ++k) {
+      const bool is_spoke = a.takes_part(row) && fabs(values[k]) > 0.75 * largest;
+      const Index spoke = spokes.find(gradient.indices[first + k], row);
+      far[spoke] = is_spoke ? StarGraphRef::open_end : StarGraphRef::no_spoke;
+      twins[spoke] = -1;
+    }
+    return {a.takes_part(row) && length > 1 ? 1.0 : 0.0};
+  }
+};
+
+/// Flags the nodes on whose column A does not cancel: those in a wall, and those in a strong conductor.
+struct FlagStiffNodes {
+  static constexpr bool walks_rows = true;
+  CurlRef a;
+  CsrRef<double> spokes;
+  std::uint8_t* flags;
+  VPGCR_HD void operator()(Index node) const {
+    double energy = 0;
+    double size = 0;
+    for (Index s = spokes.begin(node); s < spokes.end(node) && spokes.length(node) <= largest_star; ++s) {
+      const Index edge = spokes.indices[s];
+      if (!a.takes_part(edge)) continue;
+      size += squared_magnitude(spokes.values[s]) / fabs(a.inverse_diagonal[edge]);
+      for (Index e = a.begin(edge); e < a.end(edge); ++e) {
+        if (a.takes_part(a.indices[e]))
+          energy += spokes.values[s] * a.value(e) * spokes.at(node, a.indices[e]);
+      }
+    }
+    flags[node] = !(fabs(energy) < 0.2 * size);
+  }
+};
+
+inline constexpr Index unreached = 0x7FFFFFFF;
+
+/// Unlike a node in a conductor, one in a wall has few edges to others that are stiff.
+struct MarkWholeStars {
+  StarGraphRef graph;
+  const std::uint8_t* stiff;  ///< Null if no node is.
+  Index* fronts;
+  VPGCR_HD void operator()(Index node) const {
+    int spokes = 0;
+    int to_stiff_nodes = 0;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      spokes += graph.far[s] != StarGraphRef::no_spoke;
+      to_stiff_nodes += stiff && graph.far[s] >= 0 && stiff[graph.far[s]];
+    }
+    const bool fits = spokes > 1 && graph.spokes.length(node) <= largest_star;
+    fronts[node] = fits && (!stiff || !stiff[node] || to_stiff_nodes >= 4) ? unreached : -1;
+  }
+};
+
+struct UniteWholeStars {
+  StarGraphRef graph;
+  Forest forest;
+  VPGCR_HD void operator()(Index node) const {
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && graph.is_whole(node); ++s) {
+      if (graph.far[s] < node && graph.is_whole(graph.far[s])) forest.unite(node, graph.far[s]);
+    }
+  }
+};
+
+/// The root of each part is a node at random, since the first one tends to lie in a corner.
+struct ElectRoots {
+  Forest forest;
+  Index* lowest;
+  Index* fronts;  ///< Null while the votes are cast.
+  VPGCR_HD void operator()(Index node) const {
+    const auto ticket = static_cast<Index>(shuffled(node));
+    Index* of_part = lowest + forest.root_of(node);
+    if (!fronts) atomic_lower(of_part, ticket);
+    if (fronts && fronts[node] >= 0 && *of_part == ticket) fronts[node] = 0;
+  }
+};
+
+/// Threads that reach the same node store the same value. Returns the number of the front, plus one, unless
+/// it is empty.
+struct AdvanceFront {
+  StarGraphRef graph;
+  Index front;
+  Index* fronts;
+  VPGCR_HD Maxima<1> operator()(Index node) const {
+    const Index own = atomic_load(fronts + node);
+    for (Index s = graph.spokes.begin(node); own == front && s < graph.spokes.end(node); ++s) {
+      if (graph.far[s] >= 0 && atomic_load(fronts + graph.far[s]) == unreached)
+        atomic_store(fronts + graph.far[s], front + 1);
+    }
+    return {own >= 0 && own <= front ? own + 1.0 : 0.0};
+  }
+};
+
+/// Gives each node of a front the factor that makes its column cancel that of a node in the front before.
+struct BalanceFront {
+  StarGraphRef graph;
+  const Index* nodes;
+  double* factors;
+  VPGCR_HD void operator()(Index place) const {
+    const Index node = nodes[place];
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      const Index other = graph.far[s];
+      if (!graph.is_whole(other) || graph.fronts[other] >= graph.fronts[node]) continue;
+      factors[node] = -factors[other] * graph.spokes.values[graph.twins[s]] / graph.spokes.values[s];
+      return;
+    }
+  }
+};
+
+struct ScaleStars {
+  PatternRef spokes;
+  const double* factors;
+  double* values;
+  VPGCR_HD void operator()(Index node) const {
+    for (Index s = spokes.begin(node); s < spokes.end(node); ++s) values[s] *= factors[node];
+  }
+};
+
+}  // namespace vpgcr

@@ -1,0 +1,224 @@
+// Rounds of searches from edges that still lack a star at one end: first the quick kind, then the thorough
+// one. A round takes a few tens of launches, and finds about half of the stars that are left.
+
+#include "preconditioners/maxwell/recovery/stars.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "preconditioners/maxwell/recovery/star_search_kernels.hpp"
+#include "preconditioners/maxwell/recovery/stars_kernels.hpp"
+
+namespace vpgcr {
+namespace {
+
+enum Search { quick, thorough, patient };
+
+/// Free values always fit a little better. Unless the basis is known to be scaled, they must fit far better.
+constexpr float gain_if_scaled = 2;
+constexpr float gain_otherwise = 10;
+/// Outweighs the negative mass term of a wave that has five cells to its length.
+constexpr double shift_for_waves = 0.08;
+
+/// The seeds of a round, and room for what they lead to.
+struct Harvest {
+  Buffer<Index> seeds;
+  Buffer<FoundStar> stars;
+  std::shared_ptr<Pattern> pattern;
+  Buffer<double> leaks;
+
+  Harvest(Context& context, Buffer<Index> flags, Index edges)
+      : seeds(flagged_subset(context, std::move(flags)).members),
+        stars(context, seeds.size()),
+        pattern(start_pattern(context, seeds.count(), edges)),
+        leaks(context, seeds.size()) {}
+};
+
+class StarFinder {
+ public:
+  StarFinder(Context& context, const CurlRef& a)
+      : context_(context),
+        a_(a),
+        ends_(context, a.rows),
+        tried_(Buffer<std::uint8_t>::zeros(context, a.rows)) {
+    launch(context, a.rows, Fill<EdgeEnds>{ends_.data(), {-1, -1}});
+  }
+
+  /// Whether searches from a sample of the edges find stars. They also tell whether the basis is scaled.
+  bool probe() {
+    // In proportion to A, so that a refusal costs little beside a solve.
+    const Index samples = std::clamp(a_.rows / 256, 16, 256);
+    Buffer<Index> flags(context_, a_.rows + 1);
+    launch(context_, a_.rows, SampleSeeds{a_, std::max(a_.rows / samples, 1), flags.data()});
+    Harvest harvest(context_, std::move(flags), a_.rows);
+    auto counts = pursue(harvest, thorough, false, gain_otherwise);
+    if (counts[0] < 0.6 * harvest.seeds.count()) {
+      shift_ = shift_for_waves;
+      const auto with_shift = pursue(harvest, thorough, false, gain_otherwise);
+      if (with_shift[0] > 1.3 * counts[0]) {
+        counts = with_shift;
+      } else {
+        shift_ = 0;
+      }
+    }
+    const auto [found, free, edges] = counts;
+    if (getenv("RC"))
+      fprintf(stderr, "probe %d: %g found %g free shift %g size %g\n", harvest.seeds.count(), found, free,
+              shift_, edges / found);
+    if (found <= 0.15 * harvest.seeds.count()) return false;
+    is_scaled_ = free > 0.1 * found;
+    usual_size_ = std::min(static_cast<int>(1.6 * edges / found), usual_size_);
+    return true;
+  }
+
+  /// Drops the stars that crowd an edge, and returns whether there were any.
+  bool prune(bool spares_hanging_nodes) {
+    if (!stars_) return false;
+    const PatternPtr stars_of_edge = transposition(context_, *stars_.pattern).pattern;
+    Buffer<Index> flags(context_, stars_.rows() + 1);
+    const FlagUncrowded kernel{
+        {stars_.ref(), stars_of_edge->ref(), leaks_.data()}, spares_hanging_nodes, flags.data()};
+    const double pruned = measure(context_, stars_.rows(), kernel)[0];
+    if (getenv("RC")) fprintf(stderr, "\nP%g ", pruned);
+    if (pruned == 0) return false;
+    // Wrong stars are rare. So many are the parents of hanging nodes, whose searches have been barred in
+    // vain.
+    if (!spares_hanging_nodes && pruned > 0.01 * stars_.rows() + 20) {
+      has_hanging_nodes_ = true;
+      tried_.zero();
+      return true;
+    }
+    keep(stars_, *stars_of_edge, leaks_, std::move(flags));
+    return true;
+  }
+
+  /// Returns whether it found any star.
+  bool run(Search search) {
+    // A bound on the work for a matrix whose stars keep displacing each other.
+    constexpr int most_rounds = 24;
+    // The last few stars are left to the thorough search, which takes two empty rounds for an answer.
+    const Index few = search == quick ? a_.rows / 8192 : 0;
+    int patience = search == quick ? 1 : 2;
+    Index total = 0;
+    for (int round = 0; round < most_rounds && patience > 0; ++round) {
+      const Index found = run_round(search, round);
+      patience -= found <= few;
+      total += found;
+    }
+    return total > 0;
+  }
+
+  /// Patience is costly at the edges to a wall, so it is first tried on those without any star.
+  void search_thin_layers() {
+    has_thin_layers_ = run(patient);
+    if (has_thin_layers_) run(patient);
+  }
+
+  /// In a mesh most edges have a star, and many have two.
+  Csr<double> stars_if_a_mesh() {
+    const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
+    if (getenv("RC")) fprintf(stderr, "edges %g one %g two %g\n", edges, with_one, with_two);
+    return with_one > 0.3 * edges && with_two > 0.1 * with_one ? std::move(stars_) : Csr<double>{};
+  }
+
+ private:
+  SearchRound round_of(Harvest& harvest) const {
+    return {a_,
+            harvest.seeds.data(),
+            ends_.data(),
+            harvest.stars.data(),
+            harvest.pattern->offsets.data(),
+            harvest.leaks.data()};
+  }
+
+  std::array<double, 3> pursue(Harvest& harvest, Search search, bool bars_full_edges, float gain) {
+    const Index searches = harvest.seeds.count();
+    // The scratch memory of a GPU's workers is about as large as A.
+    const Index workers = context_.on_gpu() ? std::min(searches, std::max(a_.rows / 256, 256)) : searches;
+    Buffer<double> scratch(context_, context_.on_gpu() ? std::size_t{LeastEnergy::doubles} * workers : 0);
+    return measure(context_, workers,
+                   PursueStar{round_of(harvest), searches, workers, scratch.data(), bars_full_edges,
+                              search == patient, shift_, usual_size_, gain});
+  }
+
+  /// Returns the number of new stars.
+  Index run_round(Search search, int round) {
+    const OpenEdges open{ends_.data(), tried_.data(), search, search == patient && !has_thin_layers_};
+    Buffer<Index> flags(context_, a_.rows + 1);
+    launch(context_, a_.rows, FlagSeeds{a_, open, flags.data()});
+    Harvest harvest(context_, std::move(flags), a_.rows);
+    const Index searches = harvest.seeds.count();
+    if (searches == 0) return 0;
+    launch(context_, searches, MarkTried{open, harvest.seeds.data()});
+    if (search == quick) {
+      launch(context_, searches, GrowUnitStar{round_of(harvest), is_scaled_, usual_size_});
+    } else {
+      // Barring the edges that have two stars speeds a search, but those at a hanging node have more.
+      pursue(harvest, search, round % 2 == 0 && !has_hanging_nodes_,
+             is_scaled_ ? gain_if_scaled : gain_otherwise);
+    }
+    allocate_entries(context_, *harvest.pattern);
+    const Index r = harvest.pattern->entries() > 0 ? merge(harvest) : 0;
+    if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "qtp"[search], searches, r);
+    return r;
+  }
+
+  Index merge(Harvest& harvest) {
+    Pattern& pattern = *harvest.pattern;
+    Csr<double> all{harvest.pattern, Buffer<double>(context_, pattern.entries())};
+    launch(
+        context_, pattern.rows,
+        PackStars{harvest.stars.data(), pattern.offsets.data(), pattern.indices.data(), all.values.data()});
+    const Index old_stars = leaks_.count();
+    Buffer<double> leaks(context_, old_stars + pattern.rows);
+    context_.copy(leaks.data() + old_stars, harvest.leaks.data(), harvest.leaks.bytes());
+    if (old_stars > 0) {
+      context_.copy(leaks.data(), leaks_.data(), leaks_.bytes());
+      all = stack(context_, stars_, all, 0);
+    }
+    const PatternPtr stars_of_edge = transposition(context_, *all.pattern).pattern;
+    Buffer<Index> flags(context_, all.rows() + 1);
+    const auto [displaced] =
+        measure(context_, all.rows(),
+                FlagWinners{{all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
+    keep(all, *stars_of_edge, leaks, std::move(flags));
+    return stars_.rows() - old_stars + static_cast<Index>(displaced);
+  }
+
+  void keep(const Csr<double>& all, const Pattern& stars_of_edge, const Buffer<double>& leaks,
+            Buffer<Index> flags) {
+    const Subset kept = flagged_subset(context_, std::move(flags));
+    launch(context_, a_.rows, ListEnds{stars_of_edge.ref(), kept.places.data(), ends_.data(), tried_.data()});
+    stars_ = extract(context_, all, {kept.members.count(), kept.members.data(), a_.rows, nullptr});
+    leaks_ = gathered(context_, leaks.data(), kept.members);
+  }
+
+  Context& context_;
+  CurlRef a_;
+  Buffer<EdgeEnds> ends_;
+  Buffer<std::uint8_t> tried_;
+  bool is_scaled_ = false;
+  bool has_thin_layers_ = false;
+  bool has_hanging_nodes_ = false;
+  double shift_ = 0;
+  int usual_size_ = largest_star - 2;
+  Csr<double> stars_;
+  Buffer<double> leaks_;
+};
+
+}  // namespace
+
+Csr<double> find_stars(Context& context, const CurlPart& a) {
+  const auto phase = context.phase("recovery of the gradient");
+  StarFinder finder(context, a.ref());
+  if (!finder.probe()) return {};
+  finder.run(quick);
+  finder.run(thorough);
+  finder.search_thin_layers();
+  // A wrong star keeps the right one from being sought.
+  for (int attempt = 0; attempt < 2 && finder.prune(false); ++attempt) finder.run(thorough);
+  finder.prune(true);
+  return finder.stars_if_a_mesh();
+}
+
+}  // namespace vpgcr

@@ -1,0 +1,181 @@
+#pragma once
+
+// Kernels that choose the seeds of a round of searches, and merge what it finds with what is known.
+
+#include "preconditioners/maxwell/recovery/trial_star.hpp"
+#include "preconditioners/maxwell/recovery/vector3.hpp"
+
+namespace vpgcr {
+
+/// One row of each `stride`.
+struct SampleSeeds {
+  CurlRef a;
+  Index stride;
+  Index* flags;
+  VPGCR_HD void operator()(Index row) const {
+    flags[row] = row % stride == static_cast<Index>(shuffled(row / stride) % stride) && a.takes_part(row);
+  }
+};
+
+/// The edges that lack a star, and have not been a seed of this kind of search since they last gained one.
+struct OpenEdges {
+  const EdgeEnds* ends;
+  std::uint8_t* tried;
+  int search;  ///< From 0 to 3.
+  bool only_without_stars;
+
+  VPGCR_HD int bit(Index edge) const { return 1 << (2 * search + (ends[edge].first >= 0)); }
+  VPGCR_HD bool contains(Index edge) const {
+    return (only_without_stars ? ends[edge].first : ends[edge].second) < 0 && !(tried[edge] & bit(edge));
+  }
+};
+
+/// Open edges that outrank all but a few of their open neighbours, so that few searches find the same star.
+struct FlagSeeds {
+  CurlRef a;
+  OpenEdges open;
+  Index* flags;
+  VPGCR_HD void operator()(Index row) const {
+    Index allowed = open.contains(row) && a.takes_part(row) ? 1 + a.length(row) / TUNE(9, 10) : 0;
+    const std::uint32_t rank = shuffled(row);
+    for (Index e = a.begin(row), end = a.end(row); allowed > 0 && e < end; ++e) {
+      const Index other = a.indices[e];
+      allowed -= shuffled(other) > rank && open.contains(other) && a.takes_part(other);
+    }
+    flags[row] = allowed > 0;
+  }
+};
+
+struct MarkTried {
+  OpenEdges open;
+  const Index* seeds;
+  VPGCR_HD void operator()(Index search) const {
+    const Index edge = seeds[search];
+    open.tried[edge] = static_cast<std::uint8_t>(open.tried[edge] | open.bit(edge));
+  }
+};
+
+struct PackStars {
+  const FoundStar* found;
+  const Index* offsets;
+  Index* edges;
+  double* values;
+  VPGCR_HD void operator()(Index search) const {
+    for (Index e = offsets[search], k = 0; e < offsets[search + 1]; ++e, ++k) {
+      edges[e] = found[search].edges[k];
+      values[e] = found[search].values[k];
+    }
+  }
+};
+
+struct StarPool {
+  CsrRef<double> edges_of_star;
+  PatternRef stars_of_edge;
+  const double* leaks;
+
+  VPGCR_HD bool beats(Index one, Index other) const {
+    if (clearly_exceeds(leaks[other], leaks[one])) return true;
+    if (clearly_exceeds(leaks[one], leaks[other])) return false;
+    const Index excess = edges_of_star.length(one) - edges_of_star.length(other);
+    return excess != 0 ? excess < 0 : one < other;
+  }
+
+  VPGCR_HD bool has_unit_values(Index star) const {
+    for (Index e = edges_of_star.begin(star); e < edges_of_star.end(star); ++e) {
+      if (fabs(edges_of_star.values[e]) != 1) return false;
+    }
+    return true;
+  }
+};
+
+/// An edge has two ends. Flags the stars that are not the worst of three or more on any edge, and returns how
+/// many are. With `spares_hanging_nodes`, only those count that cannot be the parent of such a node.
+struct FlagUncrowded {
+  StarPool pool;
+  bool spares_hanging_nodes;
+  Index* flags;
+
+  VPGCR_HD bool is_worse(Index star, Index other) const {
+    if (clearly_exceeds(pool.leaks[star], pool.leaks[other])) return true;
+    if (spares_hanging_nodes && !(pool.has_unit_values(star) && pool.has_unit_values(other))) return false;
+    // A piece of a star is small, and leaks more.
+    return pool.leaks[star] > 1.3 * pool.leaks[other] + 0.002 ||
+           (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
+  }
+
+  VPGCR_HD Sums<double, 1> operator()(Index star) const {
+    bool stays = true;
+    for (Index e = pool.edges_of_star.begin(star); stays && e < pool.edges_of_star.end(star); ++e) {
+      const Index edge = pool.edges_of_star.indices[e];
+      stays = pool.stars_of_edge.length(edge) <= 2;
+      for (Index f = pool.stars_of_edge.begin(edge); !stays && f < pool.stars_of_edge.end(edge); ++f)
+        stays = pool.stars_of_edge.indices[f] != star && !is_worse(star, pool.stars_of_edge.indices[f]);
+    }
+    flags[star] = stays;
+    return {stays ? 0.0 : 1.0};
+  }
+};
+
+/// Stars that share most of their edges are rivals: copies, or a star and its sum with a neighbour, or one
+/// with a wrong edge. Flags those that no rival beats. Returns how many of the old ones lose.
+struct FlagWinners {
+  StarPool pool;
+  Index old_stars;
+  Index* flags;
+
+  VPGCR_HD bool are_rivals(Index one, Index other) const {
+    const PatternRef& stars = pool.edges_of_star;
+    int shared = 0;
+    for (Index e = stars.begin(one), f = stars.begin(other); e < stars.end(one) && f < stars.end(other);) {
+      const Index left = stars.indices[e];
+      const Index right = stars.indices[f];
+      shared += left == right;
+      e += left <= right;
+      f += right <= left;
+    }
+    return shared > 1 && 2 * shared > smaller(stars.length(one), stars.length(other));
+  }
+
+  VPGCR_HD Sums<double, 1> operator()(Index star) const {
+    const PatternRef& edges_of_star = pool.edges_of_star;
+    const PatternRef& stars_of_edge = pool.stars_of_edge;
+    bool wins = edges_of_star.length(star) > 1;
+    for (Index e = edges_of_star.begin(star); wins && e < edges_of_star.end(star); ++e) {
+      const Index edge = edges_of_star.indices[e];
+      for (Index f = stars_of_edge.begin(edge); wins && f < stars_of_edge.end(edge); ++f) {
+        const Index other = stars_of_edge.indices[f];
+        wins = other == star || larger(star, other) < old_stars || !pool.beats(other, star) ||
+               !are_rivals(star, other);
+      }
+    }
+    flags[star] = wins;
+    return {star < old_stars && !wins ? 1.0 : 0.0};
+  }
+};
+
+struct ListEnds {
+  PatternRef stars_of_edge;
+  const Index* places;
+  EdgeEnds* ends;
+  std::uint8_t* tried;  ///< An edge that loses a star is worth a new search.
+  VPGCR_HD void operator()(Index edge) const {
+    EdgeEnds own{-1, -1};
+    for (Index e = stars_of_edge.begin(edge); e < stars_of_edge.end(edge) && own.second < 0; ++e)
+      (own.first < 0 ? own.first : own.second) = places[stars_of_edge.indices[e]];
+    if ((own.first < 0 && ends[edge].first >= 0) || (own.second < 0 && ends[edge].second >= 0))
+      tried[edge] = 0;
+    ends[edge] = own;
+  }
+};
+
+/// Counts the rows that take part, and those of them with at least one star and with two.
+struct CountEnds {
+  CurlRef a;
+  const EdgeEnds* ends;
+  VPGCR_HD Sums<double, 3> operator()(Index row) const {
+    if (!a.takes_part(row)) return {};
+    return {1, ends[row].first >= 0 ? 1.0 : 0.0, ends[row].second >= 0 ? 1.0 : 0.0};
+  }
+};
+
+}  // namespace vpgcr
