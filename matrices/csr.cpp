@@ -205,5 +205,7 @@ Csr<decltype(VA{} * VB{})> multiply(Context& context, const Csr<VA>& a, const Cs
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 template Csr<Index> join_rows(Context&, const Csr<Index>&, const Csr<Index>&, Index);
 template Csr<ComplexDouble> multiply(Context&, const Csr<double>&, const Csr<ComplexDouble>&, PatternPtr);
+template Csr<ComplexDouble> multiply(Context&, const Csr<ComplexDouble>&, const Csr<ComplexDouble>&,
+                                     PatternPtr);
 
 }  // namespace vpgcr

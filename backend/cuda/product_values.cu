@@ -131,5 +131,6 @@ void product_values(Context& context, const CsrRef<VA>& a, const CsrRef<VB>& b, 
 VPGCR_INSTANTIATE(double, double, double)
 VPGCR_INSTANTIATE(ComplexDouble, double, ComplexDouble)
 VPGCR_INSTANTIATE(double, ComplexDouble, ComplexDouble)
+VPGCR_INSTANTIATE(ComplexDouble, ComplexDouble, ComplexDouble)
 
 }  // namespace vpgcr::cuda

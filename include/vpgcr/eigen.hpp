@@ -91,7 +91,7 @@ SparseView<Scalar> sparse_view(const T& a) {
   static_assert(!is_dense<T>, "vpgcr: this matrix must be sparse; pass a dense one as A.sparseView()");
   static_assert(!loses_imaginary_part<Scalar, T>,
                 "vpgcr: a complex matrix needs Solver<std::complex<double>>, and a transfer such as "
-                "the gradient must be real");
+                "the gradient must be real, or be passed as complex_gradient");
   if constexpr (std::is_base_of_v<Eigen::SparseCompressedBase<T>, T>) {
     if (is_packed(a)) return view_of_packed<Scalar>(a);
   }

@@ -30,22 +30,28 @@ struct Auxiliary {
   std::optional<SparseView<Scalar>> preconditioner_matrix{};
   /// Lowest-order edge or nodal unknowns to all unknowns: a row for each row of A.
   std::optional<SparseView<double>> prolongation{};
+  /// In place of `gradient` and `interpolation`, for a periodic cell with a Floquet (Bloch) phase shift.
+  std::optional<SparseView<std::complex<double>>> complex_gradient{};
+  std::optional<SparseView<std::complex<double>>> complex_interpolation{};
 };
 
-/// An auxiliary input that is a real sparse matrix with a row for each row of A.
+/// An auxiliary input that is a sparse matrix with a row for each row of A.
 template <class Scalar>
 struct TransferInfo {
   std::string_view name;  ///< As the member of Auxiliary.
   std::string_view description;
   std::optional<SparseView<double>> Auxiliary<Scalar>::*member;
+  /// Null if it must be real.
+  std::optional<SparseView<std::complex<double>>> Auxiliary<Scalar>::*complex_member = nullptr;
 };
 
 /// All front ends take these inputs from here.
 template <class Scalar>
 inline constexpr std::array transfer_table{
-    TransferInfo<Scalar>{"gradient", "The discrete gradient of edge elements", &Auxiliary<Scalar>::gradient},
+    TransferInfo<Scalar>{"gradient", "The discrete gradient of edge elements", &Auxiliary<Scalar>::gradient,
+                         &Auxiliary<Scalar>::complex_gradient},
     TransferInfo<Scalar>{"interpolation", "Nodal vectors to edge unknowns, in place of coordinates",
-                         &Auxiliary<Scalar>::interpolation},
+                         &Auxiliary<Scalar>::interpolation, &Auxiliary<Scalar>::complex_interpolation},
     TransferInfo<Scalar>{"prolongation",
                          "Lowest-order unknowns to all unknowns, for a nodal basis of higher order",
                          &Auxiliary<Scalar>::prolongation},

@@ -75,20 +75,21 @@ typedef struct vpgcr_sparse {
   int base;       /* What the offsets and the indices count from: 0 or 1. */
 } vpgcr_sparse;
 
-/* A real matrix with a row for each row of A, under its name in the options, such as "gradient". */
+/* A matrix with a row for each row of A, under its name in the options, such as "gradient". */
 typedef struct vpgcr_transfer {
   const char* name;
   const vpgcr_sparse* matrix;
 } vpgcr_transfer;
 
-/* What is known of a system beyond its matrix. Any pointer may be null. */
+/* What is known of a system beyond its matrix. Any pointer may be null. The gradient and the interpolation
+ * are real, or for a Floquet cell in a complex solver complex. */
 typedef struct vpgcr_auxiliary {
   size_t struct_size;           /* sizeof(vpgcr_auxiliary) */
-  const vpgcr_sparse* gradient; /* Real, with a row for each row of A and a column for each node. */
+  const vpgcr_sparse* gradient; /* A row for each row of A, a column for each node. */
   const double* coordinates;    /* The x of every node, then every y, then every z. */
   int64_t nodes;
   int64_t dimension;                 /* 2 or 3 */
-  const vpgcr_sparse* interpolation; /* Real. Takes the place of coordinates. */
+  const vpgcr_sparse* interpolation; /* Takes the place of coordinates. */
   const vpgcr_sparse* preconditioner_matrix;
   int64_t transfer_count;
   const vpgcr_transfer* transfers; /* Inputs by name. Later inputs get no member of their own. */

@@ -54,7 +54,7 @@ std::optional<Formulation<W>> find_formulation(Context& context, const MeasuredM
     if (!extract_field(context, a.csr, search, found)) return std::nullopt;
     found.field.traits.digits = a.traits.digits;
   }
-  if (!found.awaits_gauge())
+  if (search.may_be_scaled && !found.awaits_gauge())
     found.scaling = symmetrise(context, found.field.csr ? found.field : a, search.gradient, found.field);
   const MatrixTraits& traits = found.field.traits;
   // Each step of a Krylov solver would have to be repeated for each added unknown.

@@ -31,6 +31,7 @@ struct Formulation {
 struct FormulationSearch {
   const Csr<double>* gradient;  ///< The caller's, or null.
   bool may_be_gauge;
+  bool may_be_scaled;  ///< No scaling makes a Floquet cell symmetric, though each part of it is.
 };
 
 /// Empty if A is a field as it stands, or if nothing is gained by taking it apart.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "preconditioners/maxwell/fit.hpp"
+#include "preconditioners/maxwell/floquet.hpp"
 #include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 #include "vpgcr/error.hpp"
@@ -76,9 +77,14 @@ std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& inp
   Buffer<Index> node_of_column(context, columns);
   for (int axis = 0; axis < dimension; ++axis) {
     launch(context, columns, PickAxis{dimension, axis, node_of_column.data()});
-    const Csr<double> component = extract(
-        context, interpolation, {interpolation.rows(), nullptr, columns / dimension, node_of_column.data()});
-    if (component.entries() > 0) components.push_back(follow_edges(context, component).transfer);
+    const Selection of_axis{interpolation.rows(), nullptr, columns / dimension, node_of_column.data()};
+    const Csr<double> component = extract(context, interpolation, of_axis);
+    if (component.entries() == 0) continue;
+    auto [transfer, order] = follow_edges(context, component);
+    if (const auto given = input.complex_transfers.find("interpolation");
+        given != input.complex_transfers.end())
+      add_complex_values(context, transfer, extract(context, given->second, of_axis), order);
+    components.push_back(std::move(transfer));
   }
   return components;
 }
@@ -88,6 +94,8 @@ std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& inp
 template <class W>
 EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& input, Notes& notes) {
   auto [gradient, order] = follow_edges(context, input.transfers.at("gradient"));
+  if (input.complex_transfers.contains("gradient"))
+    add_complex_values(context, gradient, input.complex_transfers.at("gradient"), order);
   EdgeSpace space{std::move(gradient)};
   const Index nodes = order.count();
   const bool lowest_order = longest_row(context, *input.transfers.at("gradient").pattern) <= 2;
@@ -108,7 +116,7 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
     }
     const EdgeMesh mesh{space.gradient.forward.ref(), coordinates.data(), dimension};
     lengths = checked_edge_lengths(context, mesh);
-    match_basis(context, a, space.gradient, lengths, notes);
+    if (!space.gradient.complex_forward) match_basis(context, a, space.gradient, lengths, notes);
     interpolate_lowest_order(context, mesh, space);
     improve_wall_edges(context, a, space.edge_vectors);
   }

@@ -17,12 +17,17 @@ struct EdgeInput {
   Buffer<double> coordinates{};    ///< One column for each axis; may be empty.
   std::optional<int> dimension{};  ///< Of the interpolation.
   bool may_recover = false;        ///< Whether what is missing may be sought in A.
+  /// Those with imaginary parts. `transfers` has their real parts.
+  std::map<std::string_view, Csr<ComplexDouble>> complex_transfers{};
 };
 
 /// A map from nodal unknowns to the rows of A, with its transpose.
 struct Transfer {
   Csr<double> forward;
   Csr<double> back;
+  /// Of a Floquet cell: the matrix and its adjoint, of which the two above are the real parts. Else empty.
+  Csr<ComplexDouble> complex_forward{};
+  Csr<ComplexDouble> complex_back{};
 };
 
 /// Nodes that short edges join across a thin layer, and the edges grouped by their pair of such clusters.

@@ -32,7 +32,8 @@ template <class W>
 GradientResponse<W>::GradientResponse(Context& context, const Scaling<W>& scaling, int digits,
                                       const Transfer& gradient, Csr<W> product)
     : a_gradient(std::move(product)), energies(context, gradient.back.rows()) {
-  const RelativeEnergy<W> energy{gradient.back.ref(), a_gradient.ref(), scaling.inverse_factors.data()};
+  const RelativeEnergy<W> energy{gradient.back.ref(), a_gradient.ref(), scaling.inverse_factors.data(),
+                                 complex_values_of_back<W>(gradient)};
   const auto [positive, negative, most_negative, inverse_smallest] =
       measure(context, energies.count(), MeasureEnergies<W>{energy, energies.data()});
   noise_in_null_space = std::min(positive, negative);
@@ -95,8 +96,15 @@ std::optional<NullGradients> null_gradients(Context& context, const MeasuredMatr
 Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& nodes) {
   const Index rows = transfer.forward.rows();
   const Index count = nodes.members.count();
-  return {extract(context, transfer.forward, {rows, nullptr, count, nodes.places.data()}),
-          extract(context, transfer.back, {count, nodes.members.data(), rows, nullptr})};
+  const Rearrangement forward =
+      extraction(context, *transfer.forward.pattern, {rows, nullptr, count, nodes.places.data()});
+  const Rearrangement back =
+      extraction(context, *transfer.back.pattern, {count, nodes.members.data(), rows, nullptr});
+  Transfer part{forward.of(context, transfer.forward), back.of(context, transfer.back)};
+  if (!transfer.complex_forward) return part;
+  part.complex_forward = forward.of(context, transfer.complex_forward);
+  part.complex_back = back.of(context, transfer.complex_back);
+  return part;
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                              \

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "matrices/analysis.hpp"
-#include "preconditioners/maxwell/edge_space.hpp"
+#include "preconditioners/maxwell/floquet.hpp"
 
 namespace vpgcr {
 
@@ -21,7 +21,7 @@ struct GradientResponse {
 
   GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient)
       : GradientResponse(context, a.scaling, a.traits.digits, gradient,
-                         multiply(context, a.csr, gradient.forward)) {}
+                         times_forward(context, a.csr, gradient)) {}
   GradientResponse(Context& context, const Scaling<W>& scaling, int digits, const Transfer& gradient,
                    Csr<W> product);
 

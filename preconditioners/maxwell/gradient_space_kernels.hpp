@@ -85,6 +85,7 @@ struct RelativeEnergy {
   CsrRef<double> edges_of_node;
   CsrRef<W> a_gradient;
   const double* inverse_factors;  ///< The roots of A's diagonal.
+  const W* complex_values;        ///< Null, or those of G^H.
 
   /// 0 for a column on which A has no diagonal either.
   VPGCR_HD W of(Index node) const {
@@ -92,7 +93,8 @@ struct RelativeEnergy {
     double size = 0;
     for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
       const Index edge = edges_of_node.indices[e];
-      energy += edges_of_node.values[e] * a_gradient.at(edge, node);
+      const W image = a_gradient.at(edge, node);
+      energy += complex_values ? complex_values[e] * image : edges_of_node.values[e] * image;
       size += 2 * squared_magnitude(edges_of_node.values[e] * inverse_factors[edge]);
     }
     return size > 0 ? energy / size : W{};

@@ -125,6 +125,7 @@ template <class W>
 std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a,
                                            const Discretisation<W>& discretisation) {
   const EdgeSpace* edges = discretisation.edges();
+  if (edges && edges->gradient.complex_forward) return std::nullopt;
   const auto phase = context.phase("lower order");
   std::optional<LowerOrder> lower;
   if (const Csr<double>* given = discretisation.prolongation()) {

@@ -1,5 +1,6 @@
 #include "preconditioners/maxwell/mass_survey.hpp"
 
+#include "preconditioners/maxwell/floquet.hpp"
 #include "preconditioners/maxwell/mass_survey_kernels.hpp"
 
 namespace vpgcr {
@@ -15,7 +16,9 @@ MassSurvey survey_mass(Context& context, const Csr<W>& a, const Transfer& gradie
   using Sample = SampleMassShares<W>;
   const Index nodes = gradient.back.rows();
   const Index samples = std::min(nodes, 512);
-  const auto found = measure(context, samples, Sample{a.ref(), gradient.back.ref(), nodes / samples});
+  const auto found =
+      measure(context, samples,
+              Sample{a.ref(), gradient.back.ref(), nodes / samples, complex_values_of_back<W>(gradient)});
   const bool is_negative = found[Sample::most_negative] > Sample::noise;
   return {.is_negative = is_negative,
           .carries_wave = found[Sample::most_negative] > share_of_a_wave,

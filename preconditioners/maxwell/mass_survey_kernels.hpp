@@ -14,6 +14,11 @@ struct SampleMassShares {
   CsrRef<W> a;
   CsrRef<double> edges_of_node;
   Index stride;
+  const W* complex_values;  ///< Null, or those of G^H.
+
+  VPGCR_HD W adjoint(Index e) const {
+    return complex_values ? complex_values[e] : from_parts<W>(edges_of_node.values[e]);
+  }
 
   VPGCR_HD Maxima<extremes> operator()(Index sample) const {
     constexpr Index most_edges = 1000;
@@ -24,7 +29,9 @@ struct SampleMassShares {
     for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
       const Index edge = edges_of_node.indices[e];
       for (Index f = a.begin(edge); f < a.end(edge); ++f) {
-        const W term = edges_of_node.values[e] * edges_of_node.at(node, a.indices[f]) * a.values[f];
+        const Index other = edges_of_node.find(node, a.indices[f]);
+        if (other < 0) continue;
+        const W term = adjoint(e) * conjugate(adjoint(other)) * a.values[f];
         energy += term;
         if (a.indices[f] == edge) diagonal += term;
       }

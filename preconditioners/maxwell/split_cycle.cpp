@@ -174,7 +174,7 @@ struct SplitBuilder {
     const auto phase = context.phase("gradient space");
     const EdgeSpace& space = edges_of(system);
     GradientResponse<W> response(context, system.scaling, system.traits.digits, space.gradient,
-                                 multiply_again(context, system.a, space.gradient.forward, a_gradient));
+                                 times_forward(context, system.a, space.gradient, a_gradient));
     if (!node_pattern) node_pattern = product_pattern(context, *space.gradient.back.pattern, *a_gradient);
     of_edges.node_pattern = node_pattern.get();
     of_edges.may_be_wave = response.has_negative_mass;
@@ -186,9 +186,8 @@ struct SplitBuilder {
 
     const auto [from, to] = couplings(system, space.gradient, response, nodes);
     coupling_entries = std::int64_t{from.entries()} + to.entries();
-    Csr<W> matrix =
-        extract(context, multiply(context, space.gradient.back, response.a_gradient, node_pattern),
-                {count, nodes.members.data(), count, nodes.places.data()});
+    Csr<W> matrix = extract(context, back_times(context, space.gradient, response.a_gradient, node_pattern),
+                            {count, nodes.members.data(), count, nodes.places.data()});
     const double leak = regularise(system, matrix, response, nodes);
     const Scaling<W> scaling(context, matrix);
     const double* of_nodes = scaling.factors.data();
@@ -196,8 +195,10 @@ struct SplitBuilder {
     share_layout(context, *gradient.forward.pattern, kept.gradient);
     share_layout(context, *gradient.back.pattern, kept.gradient_transposed);
     share_layout(context, *matrix.pattern, kept.matrix);
-    embedding.gradient = to_sliced<W>(context, gradient.forward, {.right = of_nodes});
-    embedding.gradient_transposed = to_sliced<W>(context, gradient.back, {.left = of_nodes});
+    with_true_values<W>(gradient, [&](const auto& forward, const auto& back) {
+      embedding.gradient = to_sliced<W>(context, forward, {.right = of_nodes});
+      embedding.gradient_transposed = to_sliced<W>(context, back, {.left = of_nodes});
+    });
 
     // A floating conductor's potential has next to no energy, and 16 bits would swamp it.
     const Precision precise = at_least_fp32(system.precision);
@@ -234,15 +235,16 @@ struct SplitBuilder {
     };
     Csr<W> from = signal_of(system.a, response.a_gradient, kept.from);
     Csr<W> to;
-    if (system.traits.symmetric) {
+    const bool is_mirrored = system.traits.symmetric && !gradient.complex_forward;
+    if (is_mirrored) {
       to = transpose(context, from);
     } else {
-      const Csr<W> transposed = transpose(context, system.a);
-      Csr<W> product = multiply_again(context, transposed, gradient.forward, kept.transposed_product);
-      to = transpose(context, signal_of(transposed, product, kept.to));
+      const Csr<W> adjoint = conjugated(context, transpose(context, system.a));
+      Csr<W> product = times_forward(context, adjoint, gradient, kept.transposed_product);
+      to = conjugated(context, transpose(context, signal_of(adjoint, product, kept.to)));
     }
     share_layout(context, *from.pattern, kept.from.layout);
-    share_layout(context, *to.pattern, (system.traits.symmetric ? kept.from : kept.to).transposed_layout);
+    share_layout(context, *to.pattern, (is_mirrored ? kept.from : kept.to).transposed_layout);
     return {std::move(from), std::move(to)};
   }
 };

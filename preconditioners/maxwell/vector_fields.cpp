@@ -82,8 +82,8 @@ class VectorFields final : public Coarsener {
   template <class W>
   Coarsening<W> of_components(Context& context, const Csr<W>& a, const std::vector<Transfer>& components) {
     const auto galerkin = [&](std::size_t axis) {
-      return multiply_again(context, components[axis].back,
-                            multiply_again(context, a, components[axis].forward, a_p_[axis]), coarse_[axis]);
+      return back_times(context, components[axis], times_forward(context, a, components[axis], a_p_[axis]),
+                        coarse_[axis]);
     };
     Csr<W> matrix = galerkin(0);
     Coarsening<W> all{components[0].forward.clone(), components[0].back.clone(), std::move(matrix)};
@@ -93,7 +93,19 @@ class VectorFields final : public Coarsener {
           join_rows(context, all.prolongator, components[axis].forward, all.prolongator.columns());
       all.restrictor = stack(context, all.restrictor, components[axis].back, 0);
     }
+    if constexpr (is_complex<W>) {
+      if (components[0].complex_forward) join_complex_values(context, components, all);
+    }
     return all;
+  }
+
+  static void join_complex_values(Context& context, const std::vector<Transfer>& components,
+                                  Coarsening<ComplexDouble>& all) {
+    Csr<ComplexDouble> back = components[0].complex_back.clone();
+    for (std::size_t axis = 1; axis < components.size(); ++axis)
+      back = stack(context, back, components[axis].complex_back, 0);
+    all.complex_prolongator = {all.prolongator.pattern, conjugated(context, transpose(context, back)).values};
+    all.complex_restrictor = {all.restrictor.pattern, std::move(back.values)};
   }
 
   std::array<PatternPtr, max_axes> a_p_;

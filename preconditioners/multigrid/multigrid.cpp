@@ -136,10 +136,14 @@ struct LevelBuilder {
         coarse.space.rounds_transfers ? fine.precision : at_least_fp32(fine.precision);
     const double* above = fine.scaling.inverse_factors.data();
     const double* below = scaling.factors.data();
-    level.attach(
-        std::move(solve),
-        to_sliced<T>(context, coarse.prolongator, {.precision = precision, .left = above, .right = below}),
-        to_sliced<T>(context, coarse.restrictor, {.precision = precision, .left = below, .right = above}));
+    const auto attach_with = [&](const auto& prolongator, const auto& restrictor) {
+      level.attach(
+          std::move(solve),
+          to_sliced<T>(context, prolongator, {.precision = precision, .left = above, .right = below}),
+          to_sliced<T>(context, restrictor, {.precision = precision, .left = below, .right = above}));
+    };
+    if (coarse.complex_prolongator) return attach_with(coarse.complex_prolongator, coarse.complex_restrictor);
+    attach_with(coarse.prolongator, coarse.restrictor);
   }
 };
 

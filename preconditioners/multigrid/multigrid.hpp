@@ -10,6 +10,9 @@ struct Coarsening {
   Csr<double> restrictor;   ///< Its transpose.
   Csr<W> matrix;
   Space space{};
+  /// These take the place of the real ones, if they are there.
+  Csr<W> complex_prolongator{};
+  Csr<W> complex_restrictor{};
 };
 
 /// One step down in a hierarchy. Like a Setup, it keeps what holds for other values.

@@ -33,7 +33,7 @@ class Solver<Scalar>::Implementation {
   void compute(const SparseView<Scalar>& a, const Auxiliary<Scalar>& auxiliary) {
     system_.reset();
     report = blank_;
-    expected_bytes_ = expected_bytes(a, auxiliary.gradient.has_value());
+    expected_bytes_ = expected_bytes(a, auxiliary.gradient || auxiliary.complex_gradient);
     set_up([&] { return upload(*context, a, auxiliary); },
            [&](Upload<W> input) { system_ = prepare_system(*context, std::move(input), options); });
   }

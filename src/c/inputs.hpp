@@ -94,8 +94,15 @@ void take_transfer(const vpgcr_transfer& given, Auxiliary<Scalar>& views) {
     names += fmt::format("{}{}", names.empty() ? "" : ", ", input.name);
     if (input.name != name) continue;
     if (!given.matrix) return;
-    if (views.*input.member) refuse("the {} is given twice", name);
-    views.*input.member = sparse_view<double>(given.matrix, fmt::format("the {}", name), "must be real");
+    if (views.*input.member || (input.complex_member && views.*input.complex_member))
+      refuse("the {} is given twice", name);
+    const std::string described = fmt::format("the {}", name);
+    if (input.complex_member && !std::is_same_v<Scalar, double> &&
+        completed(given.matrix, described).complex_values) {
+      views.*input.complex_member = sparse_view<std::complex<double>>(given.matrix, described, "");
+    } else {
+      views.*input.member = sparse_view<double>(given.matrix, described, "must be real");
+    }
     return;
   }
   refuse("there is no transfer '{}'; the names are {}", name, names);

@@ -99,10 +99,9 @@ class Parts {
     if (!source.guess.empty()) guess_ = noted(read_dense(source.guess, threads_), source.guess);
     if (!source.preconditioner_matrix.empty())
       preconditioner_matrix_ = read_square(source.preconditioner_matrix);
-    for (const auto& [name, path] : source.transfers) {
-      if (path.empty()) continue;
-      (name == "gradient" ? gradient_ : transfers_[name]) =
-          as_real(noted(read_sparse(path, threads_), path), path);
+    for (const auto& input : transfer_table<Complex>) {
+      const auto given = source.transfers.find(input.name);
+      if (given != source.transfers.end() && !given->second.empty()) read_transfer(input, given->second);
     }
     if (!source.coordinates.empty())
       coordinates_ =
@@ -131,6 +130,7 @@ class Parts {
     }
     if (preconditioner_matrix_) system.preconditioner_matrix = as<Scalar>(std::move(*preconditioner_matrix_));
     system.transfers = std::move(transfers_);
+    system.complex_transfers = std::move(complex_transfers_);
     system.storage = storage_;
     system.messages = std::move(notes_);
     return system;
@@ -150,6 +150,19 @@ class Parts {
     for (const std::string& note : file.notes)
       notes_.push_back(plain_info("input_file", fmt::format("{}: {}", path, note)));
     return std::move(file.matrix);
+  }
+
+  void read_transfer(const TransferInfo<Complex>& input, const std::string& path) {
+    RealOrComplex<CsrMatrix> matrix = noted(read_sparse(path, threads_), path);
+    std::optional<CsrMatrix<double>>& real = input.name == "gradient" ? gradient_ : transfers_[input.name];
+    const auto* complex = std::get_if<1>(&matrix);
+    const auto is_real = [](Complex value) { return value.imag() == 0; };
+    if (complex && input.complex_member && is_complex() && !std::ranges::all_of(complex->values, is_real)) {
+      real.reset();
+      complex_transfers_[input.name] = std::get<1>(std::move(matrix));
+    } else {
+      real = as_real(std::move(matrix), path);
+    }
   }
 
   RealOrComplex<CsrMatrix> read_square(const std::string& path) {
@@ -177,6 +190,7 @@ class Parts {
   std::optional<CsrMatrix<double>> gradient_;
   std::optional<DenseMatrix<double>> coordinates_;
   Transfers transfers_;
+  ComplexTransfers complex_transfers_;
 };
 
 }  // namespace

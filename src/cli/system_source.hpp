@@ -39,12 +39,14 @@ inline Message plain_info(std::string code, std::string text) {
 
 /// Those of transfer_table that LinearSystem has no member for.
 using Transfers = std::map<std::string_view, std::optional<CsrMatrix<double>>>;
+using ComplexTransfers = std::map<std::string_view, CsrMatrix<std::complex<double>>>;
 
 template <class Scalar>
 struct LoadedSystem : LinearSystem<Scalar> {
   using Value = Scalar;
   std::optional<DenseMatrix<Scalar>> guess{};
   Transfers transfers{};
+  ComplexTransfers complex_transfers{};
   std::optional<CsrMatrix<Scalar>> preconditioner_matrix{};
   /// What the matrices are now, which is full if their files declared a symmetry.
   Storage storage = Storage::full;
@@ -54,6 +56,8 @@ struct LoadedSystem : LinearSystem<Scalar> {
     Auxiliary<Scalar> all = LinearSystem<Scalar>::auxiliary();
     for (const auto& input : transfer_table<Scalar>) {
       if (transfers.contains(input.name)) all.*input.member = transfers.at(input.name);
+      if (complex_transfers.contains(input.name))
+        all.*input.complex_member = complex_transfers.at(input.name);
     }
     all.preconditioner_matrix = preconditioner_matrix;
     return all;

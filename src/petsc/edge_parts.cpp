@@ -37,13 +37,13 @@ std::vector<double> real_parts(MPI_Comm comm, std::span<const PetscScalar> value
   return parts;
 }
 
-RealRows fetch_rows(Mat aij, IS rows, const std::string& name) {
+TransferRows fetch_rows(Mat aij, IS rows) {
   const Owned<Mat> fetched = fetch_submatrix(aij, rows, index_range(0, width_of(aij)));
   const CompressedRows arrays(fetched);
   return {width_of(aij),
           {arrays.offsets().begin(), arrays.offsets().end()},
           {arrays.columns().begin(), arrays.columns().end()},
-          real_parts(comm_of(aij), arrays.values(), name)};
+          {arrays.values().begin(), arrays.values().end()}};
 }
 
 std::vector<double> fetch_entries(Vec vector, IS indices, const std::string& name) {
@@ -86,8 +86,9 @@ DenseMatrix<double> cut_coordinates(Vec coordinates, const std::vector<PetscInt>
           fetch_entries(coordinates, index_set(places), "the array of coordinates")};
 }
 
-/// An edge takes the mean of the fields at its ends, times its share of the constant field.
-RealRows interpolate_constant_field(RealRows gradient, const std::vector<double>& field) {
+/// An edge takes the mean of the fields at its ends, times its share of the constant field. An entry's sign
+/// cannot be told from its phase, so a Floquet cell needs its own interpolation.
+TransferRows interpolate_constant_field(TransferRows gradient, const std::vector<double>& field) {
   for (PetscInt edge = 0; edge < gradient.rows(); ++edge) {
     for (PetscInt e = gradient.offsets[edge]; e < gradient.offsets[edge + 1]; ++e)
       gradient.values[e] = 0.5 * std::abs(gradient.values[e]) * field[edge];
@@ -96,12 +97,12 @@ RealRows interpolate_constant_field(RealRows gradient, const std::vector<double>
 }
 
 /// Joins matrices that each serve `axes_in_each` axes into one with the columns 3 * node + axis.
-RealRows interleave(const std::vector<RealRows>& pieces, PetscInt axes_in_each) {
-  RealRows joined;
+TransferRows interleave(const std::vector<TransferRows>& pieces, PetscInt axes_in_each) {
+  TransferRows joined;
   std::vector<std::uint8_t> axes;
   for (PetscInt row = 0; row < pieces[0].rows(); ++row) {
     for (std::size_t number = 0; number < pieces.size(); ++number) {
-      const RealRows& piece = pieces[number];
+      const TransferRows& piece = pieces[number];
       for (PetscInt e = piece.offsets[row]; e < piece.offsets[row + 1]; ++e) {
         joined.columns.push_back(piece.columns[e] / axes_in_each);
         axes.push_back(number + piece.columns[e] % axes_in_each);
@@ -115,21 +116,25 @@ RealRows interleave(const std::vector<RealRows>& pieces, PetscInt axes_in_each) 
   return joined;
 }
 
-bool has_nonzeros(const RealRows& rows) {
-  return std::any_of(rows.values.begin(), rows.values.end(), [](double value) { return value != 0; });
+bool has_nonzeros(const TransferRows& rows) {
+  return std::any_of(rows.values.begin(), rows.values.end(), [](PetscScalar value) { return value != 0.0; });
 }
 
-SparseView<double> view_of(const RealRows& rows) {
-  return {rows.rows(), rows.width, rows.offsets, rows.columns, rows.values};
+/// The view owns the real parts.
+SparseView<double> real_view_of(const TransferRows& rows) {
+  const auto parts = std::make_shared<std::vector<double>>();
+  for (const PetscScalar value : rows.values) parts->push_back(std::real(value));
+  SparseView<double> view(rows.rows(), rows.width, rows.offsets, rows.columns, *parts);
+  view.owner = parts;
+  return view;
 }
 
-Owned<Mat> matrix_of(const RealRows& rows) {
-  const std::vector<PetscScalar> values(rows.values.begin(), rows.values.end());
+Owned<Mat> matrix_of(const TransferRows& rows) {
   Owned<Mat> matrix;
   check(MatCreate(PETSC_COMM_SELF, matrix.out()));
   check(MatSetSizes(matrix, rows.rows(), rows.width, rows.rows(), rows.width));
   check(MatSetType(matrix, MATSEQAIJ));
-  check(MatSeqAIJSetPreallocationCSR(matrix, rows.offsets.data(), rows.columns.data(), values.data()));
+  check(MatSeqAIJSetPreallocationCSR(matrix, rows.offsets.data(), rows.columns.data(), rows.values.data()));
   return matrix;
 }
 
@@ -138,7 +143,15 @@ Owned<Mat> matrix_of(const RealRows& rows) {
 Auxiliary<PetscScalar> EdgePart::auxiliary() const {
   Auxiliary<PetscScalar> auxiliary;
   for (const auto& input : transfer_table<PetscScalar>) {
-    if (transfers.contains(input.name)) auxiliary.*input.member = view_of(transfers.at(input.name));
+    if (!transfers.contains(input.name)) continue;
+    const TransferRows& rows = transfers.at(input.name);
+#ifdef PETSC_USE_COMPLEX
+    if (input.complex_member) {
+      auxiliary.*input.complex_member = {rows.rows(), rows.width, rows.offsets, rows.columns, rows.values};
+      continue;
+    }
+#endif
+    auxiliary.*input.member = real_view_of(rows);
   }
   if (!coordinates.values.empty()) auxiliary.coordinates = coordinates.view();
   return auxiliary;
@@ -195,10 +208,10 @@ EdgeCutter::EdgeCutter(const Handed& handed, PetscInt unknowns) : handed_(handed
   }
 }
 
-RealRows EdgeCutter::cut_interpolation(IS rows) const {
-  std::vector<RealRows> pieces;
+TransferRows EdgeCutter::cut_interpolation(IS rows) const {
+  std::vector<TransferRows> pieces;
   pieces.reserve(interpolations_.size());
-  for (Mat piece : interpolations_) pieces.push_back(fetch_rows(piece, rows, "the interpolation"));
+  for (Mat piece : interpolations_) pieces.push_back(fetch_rows(piece, rows));
   return interleave(pieces, axes_in_each_);
 }
 
@@ -206,20 +219,21 @@ EdgePart EdgeCutter::cut(IS rows) const {
   EdgePart part;
   std::vector<PetscInt> nodes;
   for (const auto& [name, matrix] : transfers_) {
-    RealRows& piece = part.transfers[name] = fetch_rows(matrix, rows, "the " + std::string(name));
+    TransferRows& piece = part.transfers[name] = fetch_rows(matrix, rows);
+    if (name != "gradient") real_parts(comm_of(matrix), piece.values, "the " + std::string(name));
     std::vector<PetscInt> columns = renumber(piece.columns);
     piece.width = static_cast<PetscInt>(columns.size());
     if (name == "gradient") nodes = std::move(columns);
   }
   if (!gradient()) return part;
 
-  RealRows& interpolation = part.transfers["interpolation"];
+  TransferRows& interpolation = part.transfers["interpolation"];
   if (!interpolations_.empty()) {
     interpolation = cut_interpolation(rows);
   } else if (handed_.coordinates) {
     part.coordinates = cut_coordinates(handed_.coordinates, nodes);
   } else if (handed_.constant_fields[0]) {
-    std::vector<RealRows> pieces;
+    std::vector<TransferRows> pieces;
     for (Vec field : handed_.constant_fields) {
       if (!field) continue;
       pieces.push_back(interpolate_constant_field(part.transfers["gradient"],

@@ -8,11 +8,11 @@
 
 namespace vpgcr::petsc {
 
-struct RealRows {
+struct TransferRows {
   PetscInt width = 0;
   std::vector<PetscInt> offsets{0};
   std::vector<PetscInt> columns{};
-  std::vector<double> values{};
+  std::vector<PetscScalar> values{};
 
   [[nodiscard]] PetscInt rows() const { return static_cast<PetscInt>(offsets.size()) - 1; }
 };
@@ -23,7 +23,7 @@ struct EdgePart {
   static constexpr int axes = 3;
 
   /// By their names in transfer_table. One without non-zeros is left out.
-  std::map<std::string_view, RealRows> transfers{};
+  std::map<std::string_view, TransferRows> transfers{};
   DenseMatrix<double> coordinates{};
 
   /// Refers to this part.
@@ -44,7 +44,7 @@ class EdgeCutter {
   [[nodiscard]] EdgePart cut(IS rows) const;
 
  private:
-  [[nodiscard]] RealRows cut_interpolation(IS rows) const;
+  [[nodiscard]] TransferRows cut_interpolation(IS rows) const;
 
   Handed handed_;
   std::map<std::string_view, Owned<Mat>> transfers_;

@@ -157,8 +157,14 @@ void compute(Solver<Scalar>& solver, nb::handle a, nb::handle beside, nb::handle
   Auxiliary<Scalar> auxiliary{
       .coordinates = dense_from(beside.attr("coordinates")),
       .preconditioner_matrix = sparse_from<Scalar>(beside.attr("preconditioner_matrix"))};
-  for (const auto& input : transfer_table<Scalar>)
-    auxiliary.*input.member = sparse_from<double>(beside.attr("transfers")[nb::cast(input.name)]);
+  for (const auto& input : transfer_table<Scalar>) {
+    const nb::object given = beside.attr("transfers")[nb::cast(input.name)];
+    if (input.complex_member && !given.is_none() && nb::cast<bool>(given.attr("is_complex"))) {
+      auxiliary.*input.complex_member = sparse_from<std::complex<double>>(given);
+    } else {
+      auxiliary.*input.member = sparse_from<double>(given);
+    }
+  }
   watched(solver, callback, in_main_thread, [&] { solver.compute(matrix, auxiliary); });
 }
 

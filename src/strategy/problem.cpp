@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "matrices/graph.hpp"
+#include "preconditioners/maxwell/floquet.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
@@ -34,15 +35,27 @@ Buffer<double> upload_coordinates(Context& context, const DenseView<double>& xyz
   return Buffer<double>::from_caller(context, xyz.values);
 }
 
-Csr<double> prepare_transfer(Context& context, GivenMatrix<double> given, std::string_view name,
-                             const Buffer<Index>& order) {
-  const Csr<double> stored = make_canonical(context, std::move(given), name);
+template <class V>
+Csr<V> prepare_transfer(Context& context, GivenMatrix<V> given, std::string_view name,
+                        const Buffer<Index>& order) {
+  const Csr<V> stored = make_canonical(context, std::move(given), name);
   // Some packages interpolate numerically, and store the rounding errors where the exact matrix has zeros.
-  const double noise = 1e-12 * measure(context, stored.entries(), Inspect<double>{stored.values.data()})[0];
-  Csr<double> transfer = drop_zeros(context, stored, noise);
+  const double noise = 1e-12 * measure(context, stored.entries(), Inspect<V>{stored.values.data()})[0];
+  Csr<V> transfer = drop_zeros(context, stored, noise);
   if (transfer.entries() == 0) refuse(fmt::format("{} has no entries", name));
   if (order.empty()) return transfer;
   return extract(context, transfer, {transfer.rows(), order.data(), transfer.columns(), nullptr});
+}
+
+/// One whose imaginary parts are zero counts as real.
+void add_complex_transfer(Context& context, std::string_view name, Csr<ComplexDouble> transfer,
+                          const Options& options, EdgeInput& given) {
+  given.transfers[name] = real_parts(context, transfer);
+  if (!has_imaginary_parts(context, transfer)) return;
+  if (options.project_source && name == "gradient")
+    throw Error(ErrorCode::invalid_option, "project_source needs a real gradient");
+  given.complex_transfers[name] = std::move(transfer);
+  given.may_recover = false;
 }
 
 bool has_use_for_a_gradient(const Options& options) {
@@ -58,6 +71,9 @@ EdgeInput of_the_field(Context& context, const EdgeInput& given, const Roles& ro
   const Buffer<Index> rows = roles.of_rows.empty() ? Buffer<Index>() : roles.selection(context, role::field);
   for (const auto& [name, transfer] : given.transfers)
     own.transfers[name] =
+        extract(context, transfer, {transfer.rows(), rows.data(), transfer.columns(), nullptr});
+  for (const auto& [name, transfer] : given.complex_transfers)
+    own.complex_transfers[name] =
         extract(context, transfer, {transfer.rows(), rows.data(), transfer.columns(), nullptr});
   return own;
 }
@@ -77,7 +93,8 @@ template <class Scalar>
 Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
                                 const Auxiliary<Scalar>& auxiliary) {
   if (a.rows != a.columns) refuse(fmt::format("A is {} x {}; it must be square", a.rows, a.columns));
-  if (!auxiliary.gradient && (auxiliary.coordinates || auxiliary.interpolation)) {
+  const bool has_interpolation = auxiliary.interpolation || auxiliary.complex_interpolation;
+  if (!auxiliary.gradient && !auxiliary.complex_gradient && (auxiliary.coordinates || has_interpolation)) {
     refuse("coordinates or an interpolation are of use only together with the gradient");
   }
   if (auxiliary.preconditioner_matrix && auxiliary.preconditioner_matrix->columns != a.columns) {
@@ -88,13 +105,19 @@ Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
   input.preconditioner_matrix =
       upload_beside(context, auxiliary.preconditioner_matrix, preconditioner_name, a.rows);
   for (const TransferInfo<Scalar>& transfer : transfer_table<Scalar>) {
-    if (const auto& given = auxiliary.*transfer.member)
-      input.transfers[transfer.name] =
-          upload_beside(context, given, fmt::format("the {}", transfer.name), a.rows);
+    const std::string name = fmt::format("the {}", transfer.name);
+    const auto& real = auxiliary.*transfer.member;
+    if (real) input.transfers[transfer.name] = upload_beside(context, real, name, a.rows);
+    if (!transfer.complex_member || !(auxiliary.*transfer.complex_member)) continue;
+    if (!is_complex<Internal<Scalar>>) refuse(fmt::format("{} is complex, but the solver is real", name));
+    if (real) refuse(fmt::format("{} is given twice, as a real and as a complex matrix", name));
+    input.complex_transfers[transfer.name] =
+        upload_beside(context, auxiliary.*transfer.complex_member, name, a.rows);
   }
-  if (auxiliary.coordinates && !auxiliary.interpolation) {
-    input.coordinates =
-        upload_coordinates(context, *auxiliary.coordinates, static_cast<Index>(auxiliary.gradient->columns));
+  if (auxiliary.coordinates && !has_interpolation) {
+    const std::int64_t nodes =
+        auxiliary.gradient ? auxiliary.gradient->columns : auxiliary.complex_gradient->columns;
+    input.coordinates = upload_coordinates(context, *auxiliary.coordinates, static_cast<Index>(nodes));
   }
   return input;
 }
@@ -147,6 +170,10 @@ Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
   for (auto& [name, transfer] : input.transfers)
     given.transfers[name] =
         prepare_transfer(context, std::move(transfer), fmt::format("the {}", name), order);
+  for (auto& [name, transfer] : input.complex_transfers)
+    add_complex_transfer(context, name,
+                         prepare_transfer(context, std::move(transfer), fmt::format("the {}", name), order),
+                         options, given);
   if (!given.coordinates.empty())
     check_dense(context, given.coordinates, given.transfers.at("gradient").columns(),
                 "the array of coordinates");
@@ -175,8 +202,11 @@ void Problem<W>::take_figures_from_field() {
 
 template <class W>
 std::optional<Formulation<W>> Problem<W>::seek_formulation(bool may_be_gauge) const {
-  return find_formulation(
-      context_, a, {.has_gradient = given_.transfers.contains("gradient"), .may_be_gauge = may_be_gauge});
+  const auto gradient = given_.transfers.find("gradient");
+  return find_formulation(context_, a,
+                          {.gradient = gradient == given_.transfers.end() ? nullptr : &gradient->second,
+                           .may_be_gauge = may_be_gauge,
+                           .may_be_scaled = given_.complex_transfers.empty()});
 }
 
 template <class W>

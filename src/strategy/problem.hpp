@@ -21,6 +21,7 @@ struct Upload {
   std::map<std::string_view, GivenMatrix<double>> transfers{};  ///< Those that were given, by name.
   Buffer<double> coordinates{};
   std::optional<EntryMap> a_map{};  ///< If it has been found already.
+  std::map<std::string_view, GivenMatrix<ComplexDouble>> complex_transfers{};
 };
 
 inline constexpr std::string_view preconditioner_name = "the preconditioner matrix";

@@ -10,6 +10,7 @@ from ._arrays import Buffer, buffer, is_complex, numbers
 from ._formats import Arrays, compress
 
 INPUT_NAMES = (*_core.transfer_names, "coordinates", "preconditioner_matrix")
+_MAY_BE_COMPLEX = ("gradient", "interpolation")
 
 
 class Compressed(NamedTuple):
@@ -19,6 +20,10 @@ class Compressed(NamedTuple):
     indices: Buffer
     values: Buffer
     by_columns: bool
+
+    @property
+    def is_complex(self) -> bool:
+        return is_complex(self.values.array)
 
 
 class Auxiliary(NamedTuple):
@@ -36,7 +41,7 @@ def convert(
     as_complex = as_complex or any(is_complex(matrix.values) for matrix in (a, p) if matrix is not None)
     dtype = np.complex128 if as_complex else np.float64
     return _typed(a, dtype), Auxiliary(
-        {name: _transfer(transfers.get(name), name) for name in _core.transfer_names},
+        {name: _transfer(transfers.get(name), name, as_complex) for name in _core.transfer_names},
         _coordinates(coordinates),
         None if p is None else _typed(p, dtype),
     )
@@ -53,13 +58,17 @@ def _typed(matrix: Arrays, dtype: DTypeLike) -> Compressed:
     )
 
 
-def _transfer(matrix: Any, name: str) -> Compressed | None:
+def _transfer(matrix: Any, name: str, of_complex_system: bool) -> Compressed | None:
     if matrix is None:
         return None
     arrays = compress(matrix, name)
-    if is_complex(arrays.values):
+    if not is_complex(arrays.values):
+        return _typed(arrays, np.float64)
+    if name not in _MAY_BE_COMPLEX:
         raise TypeError(f"{name} must be real")
-    return _typed(arrays, np.float64)
+    if not of_complex_system:
+        raise TypeError(f"{name} must be real, since A is")
+    return _typed(arrays, np.complex128)
 
 
 def _coordinates(coordinates: Any) -> Buffer | None:

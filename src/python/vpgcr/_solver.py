@@ -26,7 +26,8 @@ class Solver:
         A: A square matrix: sparse, of SciPy or cupyx, or dense. The solver keeps a copy.
         gradient: For edge elements, the discrete gradient: a row for each row of A, a column for each node.
         coordinates: The nodes' coordinates, of shape (nodes, 2) or (nodes, 3).
-        interpolation: Nodal vectors to edge unknowns, in place of the coordinates.
+        interpolation: Nodal vectors to edge unknowns, in place of the coordinates. For a Floquet cell, this
+            and the gradient are complex.
         preconditioner_matrix: The preconditioner is built from this, and not from A.
         prolongation: For a nodal basis of higher order, the lowest-order unknowns to all unknowns.
         callback: Watches the set-up, and each `update` and `solve` that is not given its own.
