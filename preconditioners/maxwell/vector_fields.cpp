@@ -5,6 +5,7 @@
 #include "preconditioners/maxwell/field_values.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "preconditioners/maxwell/gradient_space_kernels.hpp"
+#include "preconditioners/maxwell/material_jumps.hpp"
 #include "preconditioners/maxwell/split_cycle.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 
@@ -63,20 +64,31 @@ class VectorFields final : public Coarsener {
     const EdgeSpace& space = edges_of(fine);
     if (space.axes == 0) return std::nullopt;
     Coarsening<W> fields = space.components.empty()
-                               ? lowest_order_fields(context, fine.a, space, *fine.space.node_pattern)
+                               ? of_edge_vectors(fine, space)
                                : of_components(context, fine.a, space.components);
     share_layout(context, *fields.matrix.pattern, matrix_layout_);
     share_layout(context, *fields.prolongator.pattern, prolongator_layout_);
     share_layout(context, *fields.restrictor.pattern, restrictor_layout_);
     launch(context, fields.matrix.rows(),
            RaiseDiagonal<W>{fields.matrix.pattern->ref(), fields.matrix.values.data(), auxiliary_shift});
-    if (!clusters_) clusters_ = cluster_blocks(context, space, nullptr, space.axes);
+    if (!clusters_)
+      clusters_ = space.components.empty() ? cluster_blocks(context, space, nullptr, space.axes)
+                                           : component_blocks(context, space);
     fields.space = {.name = "vector fields",
                     .copies = space.axes,
                     .blocks = clusters_ ? &*clusters_ : nullptr,
                     .may_be_wave = fine.space.may_be_wave,
                     .rounds_transfers = true};
     return fields;
+  }
+
+  template <class W>
+  Coarsening<W> of_edge_vectors(const Subsystem<W>& fine, const EdgeSpace& space) {
+    const std::optional<TwinnedNodes>& twinned = once(twinned_, [&] {
+      return twin_nodes_at_jumps(fine.context, *fine.a.pattern, fine.scaling.inverse_factors.data(), space);
+    });
+    return twinned ? lowest_order_fields(fine.context, fine.a, twinned->space, *twinned->node_pattern)
+                   : lowest_order_fields(fine.context, fine.a, space, *fine.space.node_pattern);
   }
 
   template <class W>
@@ -108,6 +120,7 @@ class VectorFields final : public Coarsener {
     all.complex_restrictor = {all.restrictor.pattern, std::move(back.values)};
   }
 
+  std::optional<std::optional<TwinnedNodes>> twinned_;
   std::array<PatternPtr, max_axes> a_p_;
   std::array<PatternPtr, max_axes> coarse_;
   LayoutPtr matrix_layout_;

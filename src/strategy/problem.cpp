@@ -7,6 +7,7 @@
 
 #include "matrices/graph.hpp"
 #include "preconditioners/maxwell/floquet.hpp"
+#include "preconditioners/maxwell/vertex_coordinates.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
@@ -23,7 +24,7 @@ GivenMatrix<Internal<V>> upload_beside(Context& context, const std::optional<Spa
 }
 
 Buffer<double> upload_coordinates(Context& context, const DenseView<double>& xyz, Index nodes) {
-  if (xyz.rows != nodes || xyz.columns < 2 || xyz.columns > 3) {
+  if (xyz.rows < 1 || xyz.rows > nodes || xyz.columns < 2 || xyz.columns > 3) {
     refuse(fmt::format(
         "the coordinates are {} x {}, but the gradient has {} columns, so they must be {} x 2 or {} x 3",
         xyz.rows, xyz.columns, nodes, nodes, nodes));
@@ -118,6 +119,7 @@ Upload<Internal<Scalar>> upload(Context& context, const SparseView<Scalar>& a,
     const std::int64_t nodes =
         auxiliary.gradient ? auxiliary.gradient->columns : auxiliary.complex_gradient->columns;
     input.coordinates = upload_coordinates(context, *auxiliary.coordinates, static_cast<Index>(nodes));
+    input.located_nodes = static_cast<Index>(auxiliary.coordinates->rows);
   }
   return input;
 }
@@ -175,8 +177,8 @@ Problem<W>::Problem(Context& context, Upload<W> input, const Options& options)
                          prepare_transfer(context, std::move(transfer), fmt::format("the {}", name), order),
                          options, given);
   if (!given.coordinates.empty())
-    check_dense(context, given.coordinates, given.transfers.at("gradient").columns(),
-                "the array of coordinates");
+    check_dense(context, given.coordinates, input.located_nodes, "the array of coordinates");
+  use_vertex_coordinates(context, a.csr, input.located_nodes, given);
   given_ = std::move(given);
   // A preconditioner matrix is the caller's own answer to the structure, and factors take A as it is.
   if (may_seek_structure(options) && options.preconditioner != Preconditioner::direct &&

@@ -1,0 +1,9 @@
+#include "backend/cuda/traversal.cuh"
+#include "preconditioners/maxwell/material_jumps_kernels.hpp"
+
+namespace vpgcr::cuda {
+
+VPGCR_KERNEL(FlagTwins)
+VPGCR_KERNEL(MoveEdgesToTwins)
+
+}  // namespace vpgcr::cuda

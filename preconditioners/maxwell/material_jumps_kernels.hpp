@@ -1,0 +1,54 @@
+#pragma once
+
+#include "preconditioners/maxwell/vector_fields_kernels.hpp"
+
+namespace vpgcr {
+
+/// Finds for each node the root of a diagonal below which an edge goes to its twin. Flags place 2 node for
+/// the node, and 2 node + 1 for a twin. Counts the twins.
+struct FlagTwins {
+  PatternRef edges_of_node;
+  const double* roots;
+  double* limits;
+  Index* flags;
+  VPGCR_HD Sums<double, 1> operator()(Index node) const {
+    // A hundredth of the diagonal. The shapes of a graded mesh stay within that, and a smaller jump in the
+    // material costs few steps.
+    constexpr double soft = 0.1;
+    double largest = 0;
+    double smallest = 1e300;
+    for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
+      const double root = roots[edges_of_node.indices[e]];
+      largest = larger(largest, root);
+      if (root > 0) smallest = smaller(smallest, root);
+    }
+    const bool has_twin = smallest < soft * largest;
+    limits[node] = has_twin ? soft * largest : 0;
+    flags[2 * node] = 1;
+    flags[2 * node + 1] = has_twin;
+    return {has_twin ? 1.0 : 0.0};
+  }
+};
+
+struct MoveEdgesToTwins {
+  PatternRef gradient;
+  const EdgeVector* edges;
+  const double* roots;
+  const double* limits;
+  const Index* places;
+  Index* new_indices;
+  EdgeVector* new_edges;
+
+  VPGCR_HD Index end_of(Index row, Index node) const {
+    return node < 0 ? node : places[2 * node + (roots[row] < limits[node] ? 1 : 0)];
+  }
+
+  VPGCR_HD void operator()(Index row) const {
+    for (Index e = gradient.begin(row); e < gradient.end(row); ++e)
+      new_indices[e] = end_of(row, gradient.indices[e]);
+    new_edges[row] = edges[row];
+    for (Index& end : new_edges[row].ends) end = end_of(row, end);
+  }
+};
+
+}  // namespace vpgcr
