@@ -39,6 +39,8 @@ struct EdgeSpace {
   Buffer<EdgeVector> edge_vectors{};   ///< From the coordinates of lowest-order elements.
   std::vector<Transfer> components{};  ///< From the caller's interpolation.
   std::optional<ThinLayers> thin_layers{};
+  /// A gradient that was found in A may lack columns, or have blurred ones. It then only speeds the solve.
+  bool is_exact = true;
 };
 
 /// Throws if the input does not fit A.
