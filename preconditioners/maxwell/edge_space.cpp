@@ -61,7 +61,6 @@ void improve_wall_edges(Context& context, const Csr<W>& a, Buffer<EdgeVector>& e
     launch(context, rows.count(), RelaxWallEdges<W>{a.ref(), edges.data(), rows.data(), relaxed.data()});
     launch(context, rows.count(), Scatter<EdgeVector>{edges.data(), relaxed.data(), rows.data()});
   }
-  launch(context, rows.count(), HalveWallEdges{rows.data(), edges.data()});
 }
 
 std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& input, int dimension) {
@@ -115,6 +114,29 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
   require_gradient_fits(context, a, space.gradient.back, lowest_order);
   space.thin_layers = find_thin_layers(context, a, space.gradient, lengths);
   return space;
+}
+
+EdgeSpace nodes_with_fields(Context& context, const EdgeSpace& space) {
+  const Index count = space.gradient.back.rows() - space.nodes_without_fields;
+  const Index rows = space.gradient.forward.rows();
+  EdgeSpace part{{{}, extract(context, space.gradient.back, {count, nullptr, rows, nullptr})}, space.axes};
+  part.gradient.forward = transpose(context, part.gradient.back);
+  part.edge_vectors = space.edge_vectors.clone();
+  launch(context, part.edge_vectors.count(), DropLastNodes{count, part.edge_vectors.data()});
+  for (const Transfer& component : space.components)
+    part.components.push_back({component.forward.clone(), component.back.clone()});
+  if (space.thin_layers) {
+    const Partition& clusters = space.thin_layers->node_clusters;
+    part.thin_layers =
+        ThinLayers{{gathered(context, clusters.labels.data(), sequence(context, count)), clusters.count}, {}};
+  }
+  return part;
+}
+
+PatternPtr leading_block(Context& context, const Pattern& pattern, Index count) {
+  Buffer<Index> places = filled<Index>(context, pattern.columns, -1);
+  launch(context, count, FillSequence{places.data()});
+  return extraction(context, pattern, {count, nullptr, count, places.data()}).pattern;
 }
 
 #define VPGCR_INSTANTIATE(W) \

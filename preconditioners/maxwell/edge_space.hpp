@@ -41,7 +41,15 @@ struct EdgeSpace {
   std::optional<ThinLayers> thin_layers{};
   /// A gradient that was found in A may lack columns, or have blurred ones. It then only speeds the solve.
   bool is_exact = true;
+  /// The last columns of the gradient, which carry a potential but no vector field.
+  Index nodes_without_fields = 0;
 };
+
+/// The space of the other nodes.
+EdgeSpace nodes_with_fields(Context& context, const EdgeSpace& space);
+
+/// The block of a square pattern that belongs to the first `count` nodes.
+PatternPtr leading_block(Context& context, const Pattern& pattern, Index count);
 
 /// Throws if the input does not fit A.
 template <class W>

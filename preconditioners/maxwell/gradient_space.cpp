@@ -92,6 +92,19 @@ std::optional<NullGradients> null_gradients(Context& context, const MeasuredMatr
   return NullGradients{restrict_to(context, merged, null), response.noise_in_null_space};
 }
 
+template <class W>
+Transfer without_blurred_columns(Context& context, const Csr<W>& a, const NullGradients& null) {
+  // Far below any tolerance, and above what the rounding of a small factorisation leaves.
+  constexpr double harmless_blur = 1e-11;
+  Csr<W> product = multiply(context, a, null.basis.forward);
+  const Buffer<std::uint8_t> signal =
+      clear_noise(context, a, null.basis.forward, std::max(harmless_blur, 100 * null.noise), product);
+  Buffer<Index> flags = filled<Index>(context, product.columns() + 1, 1);
+  launch(context, product.entries(),
+         UnflagColumns{product.pattern->indices.data(), signal.data(), flags.data()});
+  return restrict_to(context, null.basis, flagged_subset(context, std::move(flags)));
+}
+
 Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& nodes) {
   const Index rows = transfer.forward.rows();
   const Index count = nodes.members.count();
@@ -103,6 +116,7 @@ Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& n
   template struct GradientResponse<W>;                                                                    \
   template Buffer<std::uint8_t> clear_noise(Context&, const Csr<W>&, const Csr<double>&, double, Csr<W>&, \
                                             const Subset*);                                               \
+  template Transfer without_blurred_columns(Context&, const Csr<W>&, const NullGradients&);               \
   template Subset nodes_with_energy(Context&, const GradientResponse<W>&, const Transfer&);               \
   template std::optional<NullGradients> null_gradients(Context&, const MeasuredMatrix<W>&, const Transfer&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)

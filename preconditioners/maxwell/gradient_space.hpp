@@ -50,6 +50,10 @@ template <class W>
 std::optional<NullGradients> null_gradients(Context& context, const MeasuredMatrix<W>& a,
                                             const Transfer& gradient);
 
+/// A column that is wrong in its seventh digit has no energy to speak of. This tests A g itself.
+template <class W>
+Transfer without_blurred_columns(Context& context, const Csr<W>& a, const NullGradients& null);
+
 Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& nodes);
 
 }  // namespace vpgcr

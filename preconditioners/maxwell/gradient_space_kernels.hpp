@@ -2,6 +2,7 @@
 
 // Kernels that measure how A acts on gradients.
 
+#include "backend/atomic.hpp"
 #include "preconditioners/maxwell/edge_geometry_kernels.hpp"
 
 namespace vpgcr {
@@ -184,6 +185,15 @@ struct ClearNoise {
       keep[e] = (!places || places[product.indices[e]] >= 0) && magnitude(values[e]) > 2 * noise * size;
       if (!keep[e]) values[e] = W{};
     }
+  }
+};
+
+struct UnflagColumns {
+  const Index* columns;
+  const std::uint8_t* counts;  ///< For each entry.
+  Index* flags;
+  VPGCR_HD void operator()(Index entry) const {
+    if (counts[entry]) atomic_store(flags + columns[entry], 0);
   }
 };
 

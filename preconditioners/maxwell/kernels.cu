@@ -18,6 +18,7 @@ VPGCR_KERNEL(RestrictFields)
 VPGCR_KERNEL(ScaleRows)
 VPGCR_KERNEL(Scatter<EdgeVector>)
 VPGCR_KERNEL(SmallestAbove)
+VPGCR_KERNEL(UnflagColumns)
 VPGCR_KERNEL(WeighEdges)
 
 #define VPGCR_WIDE_KERNELS(W)           \

@@ -143,6 +143,7 @@ VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 EdgeSpace lowest_edge_space(Context& context, const LowerOrder& lower, const EdgeSpace& whole) {
   EdgeSpace space{{lower.gradient.forward.clone(), lower.gradient.back.clone()}, whole.axes};
+  space.nodes_without_fields = whole.nodes_without_fields;
   if (space.axes > 0) space.edge_vectors = Buffer<EdgeVector>(context, lower.rows());
   const bool has_components = !whole.components.empty();
   for (int axis = 0; axis < space.axes; ++axis) {

@@ -60,17 +60,24 @@ class VectorFields final : public Coarsener {
   std::optional<Coarsening<W>> step_down(const Subsystem<W>& fine) {
     Context& context = fine.context;
     const auto phase = context.phase("vector fields");
-    const EdgeSpace& space = edges_of(fine);
-    if (space.axes == 0) return std::nullopt;
-    Coarsening<W> fields = space.components.empty()
-                               ? lowest_order_fields(context, fine.a, space, *fine.space.node_pattern)
-                               : of_components(context, fine.a, space.components);
+    const EdgeSpace& whole = edges_of(fine);
+    if (whole.axes == 0) return std::nullopt;
+    if (whole.nodes_without_fields > 0 && !part_) {
+      part_ = nodes_with_fields(context, whole);
+      part_nodes_ = leading_block(context, *fine.space.node_pattern, part_->gradient.back.rows());
+    }
+    const EdgeSpace& space = part_ ? *part_ : whole;
+    const Pattern* nodes = part_ ? part_nodes_.get() : fine.space.node_pattern;
+    Coarsening<W> fields = space.components.empty() ? lowest_order_fields(context, fine.a, space, *nodes)
+                                                    : of_components(context, fine.a, space.components);
     share_layout(context, *fields.matrix.pattern, matrix_layout_);
     share_layout(context, *fields.prolongator.pattern, prolongator_layout_);
     share_layout(context, *fields.restrictor.pattern, restrictor_layout_);
     launch(context, fields.matrix.rows(),
            RaiseDiagonal<W>{fields.matrix.pattern->ref(), fields.matrix.values.data(), auxiliary_shift});
-    if (!clusters_) clusters_ = cluster_blocks(context, space, nullptr, space.axes);
+    // The caller's interpolation may have other nodes than the gradient.
+    if (!clusters_ && fields.matrix.rows() == space.axes * space.gradient.back.rows())
+      clusters_ = cluster_blocks(context, space, nullptr, space.axes);
     fields.space = {.name = "vector fields",
                     .copies = space.axes,
                     .blocks = clusters_ ? &*clusters_ : nullptr,
@@ -96,6 +103,8 @@ class VectorFields final : public Coarsener {
     return all;
   }
 
+  std::optional<EdgeSpace> part_;
+  PatternPtr part_nodes_;
   std::array<PatternPtr, max_axes> a_p_;
   std::array<PatternPtr, max_axes> coarse_;
   LayoutPtr matrix_layout_;

@@ -225,7 +225,8 @@ StallTest Ladder<W>::stall_test() const {
 
 template <class W>
 ResolvedModes Ladder<W>::resolved() const {
-  if (method().recipe.splits_gradients && problem_.discretisation->has_edges())
+  if (method().recipe.splits_gradients && problem_.discretisation->has_edges() &&
+      problem_.discretisation->edges()->is_exact)
     return {.splits_gradients = true};
   const bool is_exact = method().recipe.is_exact && method().precision == Precision::fp64 && !is_inherited_ &&
                         !(method().is_direct() && factors_.terms()->is_singular);

@@ -77,8 +77,9 @@ template <class W>
 std::unique_ptr<SourceProjection<W>> SourceProjection<W>::of(Context& context, const Problem<W>& problem) {
   const EdgeSpace* edges = problem.discretisation->edges();
   if (!edges) return nullptr;
-  const std::optional<NullGradients> null = null_gradients(context, problem.a, edges->gradient);
-  if (!null) return nullptr;
+  std::optional<NullGradients> null = null_gradients(context, problem.a, edges->gradient);
+  if (null && !edges->is_exact) null->basis = without_blurred_columns(context, problem.a.csr, *null);
+  if (!null || null->basis.back.rows() == 0) return nullptr;
   return std::make_unique<LaplacianProjection<W>>(context, *null);
 }
 

@@ -23,39 +23,6 @@ std::vector<ComplexPart> parts_to_try(Context& context, const Csr<W>& a) {
   return {ComplexPart::real};
 }
 
-/// Columns for the potentials of the walls. The largest wall is the ground, and needs none. A star that was
-/// missed passes for a small wall, and gets its column back here.
-Csr<double> wall_columns(Context& context, const Pattern& a, const Csr<double>& stars) {
-  // Walls are cut into pieces, since a long column is slow to multiply.
-  const Index longest_column = TUNE(8, 64);
-  Buffer<Index> flags(context, a.rows + 1);
-  launch(context, a.rows, FlagEdgesToWalls{stars.pattern->ref(), flags.data()});
-  const Subset edges = flagged_subset(context, std::move(flags));
-  if (edges.members.empty()) return {};
-  Buffer<Index> parents = sequence(context, edges.members.count());
-  launch(context, parents.count(),
-         UniteWallEdges{a.ref(), edges.members.data(), edges.places.data(), {parents.data()}});
-  const Partition walls = sets_of(context, parents);
-  if (getenv("RC"))
-    fmt::print(stderr, "stars {} walls {} of {} edges\n", stars.columns(), walls.count,
-               edges.members.count());
-  if (walls.count == 1 || longest_column == 0) return {};
-
-  const Groups groups = group_by(context, walls.labels, walls.count);
-  const double largest = measure(context, walls.count, LargestGroup{groups.offsets.data()})[0];
-  const auto ground = static_cast<Index>(std::fmod(largest, LargestGroup::unit));
-  flags = Buffer<Index>(context, a.rows + 1);
-  launch(context, a.rows, FlagOtherWalls{edges.places.data(), walls.labels.data(), ground, flags.data()});
-  Subset others = flagged_subset(context, std::move(flags));
-  const Buffer<Index> keys =
-      gathered(context, walls.labels.data(), gathered(context, edges.places.data(), others.members));
-  const Partition pieces = parts_of_at_most(context, keys, walls.count, longest_column);
-  launch(context, a.rows, Relabel{others.places.data(), pieces.labels.data()});
-  Csr<double> columns = indicator(context, {std::move(others.places), pieces.count});
-  launch(context, a.rows, CloseRows{stars.ref(), columns.pattern->ref(), columns.values.data()});
-  return columns;
-}
-
 /// `graph` has the first nodes of the space's gradient, or all of them.
 void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, EdgeSpace& space) {
   const FieldWeights fields =
@@ -67,33 +34,31 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   if (graph.irregular_rows() <= a.rows() / 2000) {
     space.edge_vectors = Buffer<EdgeVector>(context, a.rows());
     launch(context, a.rows(),
-           CollectEdgeVectors{space.gradient.forward.pattern->ref(), stars.ref(), fields.weights.data(),
-                              space.edge_vectors.data()});
+           CollectEdgeVectors{stars.ref(), fields.weights.data(), space.edge_vectors.data()});
     return;
   }
   for (int axis = 0; axis < fields.axes; ++axis) {
     Csr<double> values{stars.pattern, Buffer<double>(context, stars.entries())};
     launch(context, stars.entries(), PickWeights{fields.weights.data(), axis, values.values.data()});
-    Csr<double> forward = extract(context, values, {a.rows(), nullptr, space.gradient.back.rows(), nullptr});
-    Csr<double> back = transpose(context, forward);
-    space.components.push_back({std::move(forward), std::move(back)});
+    Csr<double> back = transpose(context, values);
+    space.components.push_back({std::move(values), std::move(back)});
   }
 }
 
 template <class W>
-EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl, const Csr<double>& found) {
+EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl, const Stars& found) {
   const auto phase = context.phase("recovery of the interpolation");
-  const Buffer<Index> order = order_by_first_column(context, *found.pattern);
-  Transfer stars{{}, extract(context, found, {found.rows(), order.data(), found.columns(), nullptr})};
+  const Buffer<Index> order = order_by_first_column(context, *found.rows.pattern);
+  Transfer stars{{}, extract(context, found.rows, {order.count(), order.data(), a.rows(), nullptr})};
   stars.forward = transpose(context, stars.back);
-  const StarGraph graph = StarGraph::balancing(context, curl, stars);
-  EdgeSpace space;
-  if (const Csr<double> walls = wall_columns(context, *a.pattern, stars.forward)) {
-    space.gradient.forward = join_rows(context, stars.forward, walls, stars.forward.columns());
-    space.gradient.back = transpose(context, space.gradient.forward);
-  } else {
-    space.gradient = {stars.forward.clone(), stars.back.clone()};
-  }
+  const StarGraph graph = StarGraph::balancing(
+      context, curl, stars,
+      found.blurs.empty() ? Buffer<double>() : gathered(context, found.blurs.data(), order));
+  const Csr<double> walls = wall_gradients(context, found.wall_nodes, stars.forward);
+  EdgeSpace space{.gradient = {join_rows(context, stars.forward, walls, order.count()),
+                               stack(context, stars.back, transpose(context, walls), 0)},
+                  .is_exact = found.are_exact,
+                  .nodes_without_fields = walls.columns()};
   if (getenv("DUMP")) {
     FILE* f = fopen(getenv("DUMP"), "w");
     auto o = stars.back.pattern->offsets.to_host();
@@ -114,14 +79,14 @@ template <class W>
 std::optional<EdgeSpace> recover_edge_space(Context& context, const Csr<W>& a, Notes& notes) {
   for (const ComplexPart part : parts_to_try(context, a)) {
     const CurlPart curl(context, a, part);
-    const Csr<double> stars = find_stars(context, curl);
+    const std::optional<Stars> stars = find_stars(context, curl);
     if (!stars) continue;
-    EdgeSpace space = space_of_stars(context, a, curl, stars);
+    EdgeSpace space = space_of_stars(context, a, curl, *stars);
     notes.push_back(
         info("recovered_gradient",
              fmt::format("A is a matrix of edge elements. The gradients of {} nodes were found in it, "
                          "and the nodes were laid out in {} dimensions.",
-                         stars.rows(), space.axes)));
+                         stars->rows.rows(), space.axes)));
     return space;
   }
   return std::nullopt;

@@ -13,22 +13,28 @@ StarGraph StarGraph::of_given(Context& context, const CurlPart& a, const Transfe
   graph.pair_spokes(context, a, true);
   Buffer<std::uint8_t> stiff(context, graph.nodes());
   launch(context, graph.nodes(), FlagStiffNodes{a.ref(), gradient.back.ref(), stiff.data()});
-  graph.find_fronts(context, stiff.data());
+  graph.find_fronts(context, stiff.data(), {});
   return graph;
 }
 
-StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient) {
+StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient,
+                               const Buffer<double>& blur_of_node) {
+  const Blurs blurs{blur_of_node.empty() ? nullptr : blur_of_node.data()};
   StarGraph graph(context, gradient);
   graph.pair_spokes(context, a, false);
-  graph.find_fronts(context, nullptr);
+  graph.find_fronts(context, nullptr, blurs);
   Buffer<double> factors = filled(context, graph.nodes(), 1.0);
   graph.for_each_front([&](const Index* nodes, Index count) {
-    launch(context, count, BalanceFront{graph.ref(), nodes, factors.data()});
+    launch(context, count, BalanceFront{graph.ref(), nodes, blurs.of_node, factors.data()});
   });
-  launch(context, graph.nodes(),
-         ScaleStars{gradient.back.pattern->ref(), factors.data(), gradient.back.values.data()});
-  gradient.forward = transpose(context, gradient.back);
+  Csr<double>& forward = gradient.forward;
+  launch(context, forward.entries(),
+         ScaleColumns{forward.pattern->indices.data(), factors.data(), forward.values.data()});
+  if (blurs.of_node)
+    launch(context, forward.rows(), ReconcileEnds{forward.pattern->ref(), blurs, forward.values.data()});
+  gradient.back = transpose(context, forward);
   graph.pair_spokes(context, a, true);
+  if (blurs.of_node) graph.find_fronts(context, nullptr, {});
   return graph;
 }
 
@@ -39,20 +45,26 @@ void StarGraph::pair_spokes(Context& context, const CurlPart& a, bool is_balance
   irregular_rows_ = static_cast<Index>(measure(context, a.rows(), kernel)[0]);
 }
 
-void StarGraph::find_fronts(Context& context, const std::uint8_t* stiff) {
+void StarGraph::find_fronts(Context& context, const std::uint8_t* stiff, Blurs blurs) {
   launch(context, nodes(), MarkWholeStars{ref(), stiff, fronts_.data()});
   Buffer<Index> parents = sequence(context, nodes());
   launch(context, nodes(), UniteWholeStars{ref(), {parents.data()}});
   Buffer<Index> lowest = filled(context, nodes(), unreached);
-  launch(context, nodes(), ElectRoots{{parents.data()}, lowest.data(), nullptr});
-  launch(context, nodes(), ElectRoots{{parents.data()}, lowest.data(), fronts_.data()});
+  launch(context, nodes(), ElectRoots{{parents.data()}, blurs, lowest.data(), nullptr});
+  launch(context, nodes(), ElectRoots{{parents.data()}, blurs, lowest.data(), fronts_.data()});
 
   constexpr Index between_read_backs = 16;
-  Index count = 0;
-  for (Index front = 0; count == front;) {
-    for (Index k = 1; k < between_read_backs; ++k)
-      launch(context, nodes(), AdvanceFront{ref(), front++, fronts_.data()});
-    count = static_cast<Index>(measure(context, nodes(), AdvanceFront{ref(), front++, fronts_.data()})[0]);
+  Index count = 1;
+  for (int grade = 0; grade < (blurs.of_node ? Blurs::grades : 1); ++grade) {
+    const Index first = std::max(count - 1, 0);
+    const auto advance = [&](Index front) {
+      return AdvanceFront{ref(), front == first ? 0 : front, front, blurs, grade, fronts_.data()};
+    };
+    Index front = first;
+    do {
+      for (Index k = 1; k < between_read_backs; ++k) launch(context, nodes(), advance(front++));
+      count = static_cast<Index>(measure(context, nodes(), advance(front++))[0]);
+    } while (count == front);
   }
   Buffer<Index> keys(context, nodes());
   launch(context, nodes(), ShiftIndices{keys.data(), fronts_.data(), 1});

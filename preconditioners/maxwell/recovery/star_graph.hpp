@@ -13,7 +13,8 @@ class StarGraph {
   /// Of a gradient that the caller gave, which may have columns for the nodes in the walls.
   static StarGraph of_given(Context& context, const CurlPart& a, const Transfer& gradient);
   /// Of stars that were found one by one. It scales them so that the rows of the gradient sum to zero.
-  static StarGraph balancing(Context& context, const CurlPart& a, Transfer& gradient);
+  static StarGraph balancing(Context& context, const CurlPart& a, Transfer& gradient,
+                             const Buffer<double>& blur_of_node);
 
   [[nodiscard]] StarGraphRef ref() const {
     return {gradient_->back.ref(), far_.data(), twins_.data(), fronts_.data()};
@@ -33,7 +34,7 @@ class StarGraph {
  private:
   StarGraph(Context& context, const Transfer& gradient);
   void pair_spokes(Context& context, const CurlPart& a, bool is_balanced);
-  void find_fronts(Context& context, const std::uint8_t* stiff);
+  void find_fronts(Context& context, const std::uint8_t* stiff, Blurs blurs);
 
   const Transfer* gradient_;
   Buffer<Index> far_;

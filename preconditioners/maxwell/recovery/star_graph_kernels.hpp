@@ -113,58 +113,93 @@ struct UniteWholeStars {
   }
 };
 
-/// The root of each part is a node at random, since the first one tends to lie in a corner.
+/// A mass term blurs values that are not whole. Sharp stars are visited first, so that no blur reaches them.
+struct Blurs {
+  static constexpr int grades = 4;
+  const double* of_node;  ///< Null if all are sharp.
+  VPGCR_HD int grade(Index node) const {
+    return of_node ? (of_node[node] > 1e-5) + (of_node[node] > 1e-3) + (of_node[node] > 0.03) : 0;
+  }
+};
+
+/// The root of each part is a sharp node, or else one at random, since the first tends to lie in a corner.
 struct ElectRoots {
   Forest forest;
+  Blurs blurs;
   Index* lowest;
   Index* fronts;  ///< Null while the votes are cast.
   VPGCR_HD void operator()(Index node) const {
-    const auto ticket = static_cast<Index>(shuffled(node));
+    const Index ticket =
+        blurs.of_node ? (blurs.grade(node) << 29) + node : static_cast<Index>(shuffled(node));
     Index* of_part = lowest + forest.root_of(node);
     if (!fronts) atomic_lower(of_part, ticket);
     if (fronts && fronts[node] >= 0 && *of_part == ticket) fronts[node] = 0;
   }
 };
 
-/// Threads that reach the same node store the same value. Returns the number of the front, plus one, unless
-/// it is empty.
+/// Threads that reach the same node store the same value. Returns the number of fronts so far.
 struct AdvanceFront {
   StarGraphRef graph;
+  Index oldest;  ///< Of the fronts that may still have neighbours to reach.
   Index front;
+  Blurs blurs;
+  int worst_grade;
   Index* fronts;
   VPGCR_HD Maxima<1> operator()(Index node) const {
     const Index own = atomic_load(fronts + node);
-    for (Index s = graph.spokes.begin(node); own == front && s < graph.spokes.end(node); ++s) {
-      if (graph.far[s] >= 0 && atomic_load(fronts + graph.far[s]) == unreached)
-        atomic_store(fronts + graph.far[s], front + 1);
+    if (own < 0 || own > front) return {0};
+    for (Index s = graph.spokes.begin(node); own >= oldest && s < graph.spokes.end(node); ++s) {
+      const Index far = graph.far[s];
+      if (far >= 0 && atomic_load(fronts + far) == unreached && blurs.grade(far) <= worst_grade)
+        atomic_store(fronts + far, front + 1);
     }
-    return {own >= 0 && own <= front ? own + 1.0 : 0.0};
+    return {own + 1.0};
   }
 };
 
-/// Gives each node of a front the factor that makes its column cancel that of a node in the front before.
+/// Gives each node of a front the factor that makes its column cancel that of its sharpest earlier neighbour.
 struct BalanceFront {
   StarGraphRef graph;
   const Index* nodes;
+  const double* blurs;
   double* factors;
   VPGCR_HD void operator()(Index place) const {
     const Index node = nodes[place];
-    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+    Index best = -1;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && (best < 0 || blurs); ++s) {
       const Index other = graph.far[s];
       if (!graph.is_whole(other) || graph.fronts[other] >= graph.fronts[node]) continue;
-      factors[node] = -factors[other] * graph.spokes.values[graph.twins[s]] / graph.spokes.values[s];
-      return;
+      if (best < 0 || blurs[other] < blurs[graph.far[best]]) best = s;
     }
+    if (best < 0) return;
+    factors[node] =
+        -factors[graph.far[best]] * graph.spokes.values[graph.twins[best]] / graph.spokes.values[best];
   }
 };
 
-struct ScaleStars {
-  PatternRef spokes;
+/// Of the two values on an edge, the more blurred takes the size of the other.
+struct ReconcileEnds {
+  /// A hanging node has half of its parent's value.
+  static constexpr double least_ratio = 0.6;
+  PatternRef gradient;
+  Blurs blurs;
+  double* values;
+  VPGCR_HD void operator()(Index row) const {
+    if (gradient.length(row) != 2) return;
+    const Index* nodes = gradient.indices + gradient.begin(row);
+    double* own = values + gradient.begin(row);
+    const int worse = blurs.of_node[nodes[1]] > blurs.of_node[nodes[0]];
+    const double ratio = fabs(own[0] / own[1]);
+    if (blurs.grade(nodes[worse]) > 0 && ratio > least_ratio && ratio * least_ratio < 1)
+      own[worse] = copysign(own[1 - worse], own[worse]);
+  }
+};
+
+struct ScaleColumns {
+  const Index* columns;
   const double* factors;
   double* values;
-  VPGCR_HD void operator()(Index node) const {
-    for (Index s = spokes.begin(node); s < spokes.end(node); ++s) values[s] *= factors[node];
-  }
+  VPGCR_HD void operator()(Index entry) const { values[entry] *= factors[columns[entry]]; }
 };
 
 }  // namespace vpgcr

@@ -3,7 +3,6 @@
 // Two ways from a seed edge to a star. Neither knows the shape of an element.
 
 #include "preconditioners/maxwell/recovery/trial_star.hpp"
-#include "preconditioners/maxwell/recovery/vector3.hpp"
 
 namespace vpgcr {
 
@@ -13,7 +12,6 @@ struct GrowUnitStar {
   static constexpr bool heavy = true;
   static constexpr bool walks_rows = true;
   SearchRound round;
-  bool only_exact;
   int usual_size;  ///< A larger star may be a sum of two, and is left to the thorough search.
 
   /// The slot that should join or leave next, or -1.
@@ -57,8 +55,7 @@ struct GrowUnitStar {
     if (!grow(trial, round.seeds[search])) return;
     const Defects defects = trial.defects();
     // A leak that no mass term explains is a wrong edge in a thin layer.
-    const bool is_sure = only_exact ? larger(defects.largest(), defects.leak) < Defects::rounding
-                                    : defects.leak < 0.003F + 5 * defects.largest();
+    const bool is_sure = defects.leak < 0.003F + 5 * defects.largest();
     // The row of an edge between two stars has terms that sum to its diagonal, from each.
     const int chord = trial.likeliest_chord();
     const bool may_be_sum = chord >= 0 && trial.terms[chord] > 1.9F * (1 - defects.inside);
@@ -101,6 +98,7 @@ class LeastEnergy {
       }
       (k == 0 ? residual(other) : at(k, other)) = (other == slot ? 1 + shift : 1) * a.value(e);
     }
+    for (; known % batch != 0; ++known) at(k, known) = residual(known) = pivot(known) = 0;
     members_[k] = static_cast<std::uint8_t>(slot);
     extents_[k] = static_cast<std::uint8_t>(patch.size);
     if (k > 0) eliminate(k);
@@ -122,6 +120,9 @@ class LeastEnergy {
   }
 
  private:
+  static constexpr int batch = 8;
+  static_assert(Patch::capacity % batch == 0);
+
   VPGCR_HD double& at(int vector, int slot) const {
     return memory_[std::int64_t{stride_} * (vector * Patch::capacity + slot)];
   }
@@ -140,19 +141,40 @@ class LeastEnergy {
     }
   }
 
-  VPGCR_HD void eliminate(int k) {
+  /// A batch of slots stays in registers, so that a GPU's loads do not wait for its stores.
+  VPGCR_HD void subtract_earlier_columns(int k) const {
     const int slot = members_[k];
-    for (int j = 1; j < k; ++j) {
-      if (slot >= extents_[j]) continue;
-      const double share = at(j, slot) / at(j, members_[j]);
-      for (int other = 0; other < extents_[j]; ++other) at(k, other) -= share * at(j, other);
+    double shares[largest_star];
+    for (int j = 1; j < k; ++j) shares[j] = slot < extents_[j] ? at(j, slot) / at(j, members_[j]) : 0;
+    int oldest = 1;
+    for (int first = 0; first < extents_[k]; first += batch) {
+      while (oldest < k && extents_[oldest] <= larger(first, slot)) ++oldest;
+      double sums[batch];
+      for (int i = 0; i < batch; ++i) sums[i] = at(k, first + i);
+      for (int j = oldest; j < k; ++j) {
+        for (int i = 0; i < batch; ++i) sums[i] -= shares[j] * at(j, first + i);
+      }
+      for (int i = 0; i < batch; ++i) at(k, first + i) = sums[i];
     }
+  }
+
+  VPGCR_HD void eliminate(int k) {
+    subtract_earlier_columns(k);
+    const int slot = members_[k];
     const double inverse = 1 / at(k, slot);
     const double step = -residual(slot) * inverse;
-    for (int other = 0; other < extents_[k]; ++other) {
-      const double entry = at(k, other);
-      residual(other) += step * entry;
-      pivot(other) -= entry * inverse * entry;
+    for (int first = 0; first < extents_[k]; first += batch) {
+      double residuals[batch];
+      double pivots[batch];
+      for (int i = 0; i < batch; ++i) {
+        const double entry = at(k, first + i);
+        residuals[i] = residual(first + i) + step * entry;
+        pivots[i] = pivot(first + i) - entry * inverse * entry;
+      }
+      for (int i = 0; i < batch; ++i) {
+        residual(first + i) = residuals[i];
+        pivot(first + i) = pivots[i];
+      }
     }
     pivot(slot) = step;
   }
@@ -183,7 +205,7 @@ struct PursueStar {
   /// The slot to join next, or -1.
   VPGCR_HD int next_edge(const LeastEnergy& vector, const TrialStar& trial) const {
     constexpr double rounding = 1e-13;
-    const double least_gain = is_patient ? TUNE(10, 0.03) : 0.003;
+    const double least_gain = is_patient ? 0.03 : 0.003;
     const double* inverses = round.a.inverse_diagonal;
     const double of_seed = inverses[trial.patch.rows[0]];
     // A negative mass term takes the energy below zero as the star closes.
@@ -200,7 +222,7 @@ struct PursueStar {
       const double pivot = fabs(vector.pivot(slot));
       const double residual = fabs(vector.residual(slot));
       if (pivot * inverse < rounding) continue;
-      if (has_energy && residual / pivot * residual > best) {
+      if (has_energy && residual * residual > best * pivot) {
         best = residual / pivot * residual;
         gainful = slot;
       }
@@ -255,7 +277,7 @@ struct PursueStar {
   /// Where a mass term rules one side of a star, the values there fall below what rounds to 1.
   VPGCR_HD void fill_gaps(TrialStar& trial) const {
     for (int added = 0; added < 8; ++added) {
-      float widest = TUNE(12, 0.35F);
+      float widest = 0.35F;
       int gap = -1;
       for (int slot = 0; slot < trial.patch.size; ++slot) {
         if (trial.signs[slot] != 0 || fabsf(trial.residuals[slot]) <= widest) continue;
@@ -290,10 +312,6 @@ struct PursueStar {
     const Defects defects = is_free ? of_free : try_values(vector, trial, true);
     int size = 0;
     for (int slot = 0; slot < trial.patch.size; ++slot) size += trial.signs[slot] != 0;
-    if (TUNE(20, 0) && search < 40)
-      printf("s%d w%d home %d k %d patch %d E %.1e size %d free %d out %.1e in %.1e leak %.1e seedv %.1e\n",
-             seed, within, round.ends[seed].first, vector.size(), trial.patch.size, 0.0, size, is_free,
-             defects.outside, defects.inside, defects.leak, vector.value(0));  // DEBUG
     if (!defects.is_closed() || trial.signs[0] == 0 || size > largest_star) return {};
     if (within && (size >= round.lengths[search] || clearly_exceeds(defects.leak, round.leaks[search])))
       return {};

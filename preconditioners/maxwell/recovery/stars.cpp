@@ -71,6 +71,8 @@ class StarFinder {
     return true;
   }
 
+  [[nodiscard]] bool is_scaled() const { return is_scaled_; }
+
   /// Drops the stars that crowd an edge, and returns whether there were any.
   bool prune(bool spares_hanging_nodes) {
     if (!stars_) return false;
@@ -96,14 +98,17 @@ class StarFinder {
   bool run(Search search) {
     // A bound on the work for a matrix whose stars keep displacing each other.
     constexpr int most_rounds = 24;
-    // The last few stars are left to the thorough search, which takes two empty rounds for an answer.
-    const Index few = search == quick ? a_.rows / 8192 : 0;
+    // Below this share of the searches, most are from edges to a wall, or of a kind that fails on this mesh.
+    constexpr double good_yield = 0.22;
+    constexpr double futile_yield = 0.02;
     int patience = search == quick ? 1 : 2;
     Index total = 0;
     for (int round = 0; round < most_rounds && patience > 0; ++round) {
-      const Index found = run_round(search, round);
-      patience -= found <= few;
+      const auto [searches, found] = run_round(search, round);
       total += found;
+      patience -= found <= (search == quick ? futile_yield * searches : 0);
+      if (searches == 0) break;
+      spares_walls_ |= stars_ && found < good_yield * searches;
     }
     return total > 0;
   }
@@ -115,10 +120,17 @@ class StarFinder {
   }
 
   /// In a mesh most edges have a star, and many have two.
-  Csr<double> stars_if_a_mesh() {
+  std::optional<Stars> stars_if_a_mesh() {
     const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
-    if (getenv("RC")) fprintf(stderr, "edges %g one %g two %g\n", edges, with_one, with_two);
-    return with_one > 0.3 * edges && with_two > 0.1 * with_one ? std::move(stars_) : Csr<double>{};
+    if (getenv("RC"))
+      fprintf(stderr, "edges %g one %g two %g hide %d\n", edges, with_one, with_two, walls().may_hide_stars);
+    if (with_one <= 0.3 * edges || with_two <= 0.1 * with_one) return std::nullopt;
+    const bool is_scaled =
+        measure(context_, stars_.rows(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
+    return Stars{.rows = std::move(stars_),
+                 .blurs = is_scaled ? std::move(leaks_) : Buffer<double>(),
+                 .wall_nodes = walls().nodes(context_),
+                 .are_exact = !is_scaled && !walls().may_hide_stars};
   }
 
  private:
@@ -141,17 +153,30 @@ class StarFinder {
                               search == patient, shift_, usual_size_, gain});
   }
 
-  /// Returns the number of new stars.
-  Index run_round(Search search, int round) {
-    const OpenEdges open{ends_.data(), tried_.data(), search, search == patient && !has_thin_layers_};
+  const Walls& walls() {
+    if (!walls_) walls_ = find_walls(context_, a_, ends_);
+    return *walls_;
+  }
+
+  struct Yield {
+    Index searches = 0;
+    Index new_stars = 0;
+  };
+
+  Yield run_round(Search search, int round) {
+    const OpenEdges open{ends_.data(), tried_.data(), search, search == patient && !has_thin_layers_,
+                         spares_walls_ ? walls().of_edge.data() : nullptr};
+    // The last few edges are tried at once, which saves rounds.
+    const Index few = a_.rows / (search == quick ? 32 : 128);
+    const double open_edges = measure(context_, a_.rows, CountOpenEdges{a_, open})[0];
+    if (open_edges == 0) return {};
     Buffer<Index> flags(context_, a_.rows + 1);
-    launch(context_, a_.rows, FlagSeeds{a_, open, flags.data()});
+    launch(context_, a_.rows, FlagSeeds{a_, open, open_edges <= few, flags.data()});
     Harvest harvest(context_, std::move(flags), a_.rows);
     const Index searches = harvest.seeds.count();
-    if (searches == 0) return 0;
     launch(context_, searches, MarkTried{open, harvest.seeds.data()});
     if (search == quick) {
-      launch(context_, searches, GrowUnitStar{round_of(harvest), is_scaled_, usual_size_});
+      launch(context_, searches, GrowUnitStar{round_of(harvest), usual_size_});
     } else {
       // Barring the edges that have two stars speeds a search, but those at a hanging node have more.
       pursue(harvest, search, round % 2 == 0 && !has_hanging_nodes_,
@@ -160,7 +185,7 @@ class StarFinder {
     allocate_entries(context_, *harvest.pattern);
     const Index r = harvest.pattern->entries() > 0 ? merge(harvest) : 0;
     if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "qtp"[search], searches, r);
-    return r;
+    return {searches, r};
   }
 
   Index merge(Harvest& harvest) {
@@ -191,6 +216,7 @@ class StarFinder {
     launch(context_, a_.rows, ListEnds{stars_of_edge.ref(), kept.places.data(), ends_.data(), tried_.data()});
     stars_ = extract(context_, all, {kept.members.count(), kept.members.data(), a_.rows, nullptr});
     leaks_ = gathered(context_, leaks.data(), kept.members);
+    walls_.reset();
   }
 
   Context& context_;
@@ -200,24 +226,26 @@ class StarFinder {
   bool is_scaled_ = false;
   bool has_thin_layers_ = false;
   bool has_hanging_nodes_ = false;
+  bool spares_walls_ = false;
   double shift_ = 0;
   int usual_size_ = largest_star - 2;
   Csr<double> stars_;
   Buffer<double> leaks_;
+  std::optional<Walls> walls_;  ///< Of the present stars.
 };
 
 }  // namespace
 
-Csr<double> find_stars(Context& context, const CurlPart& a) {
+std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
   const auto phase = context.phase("recovery of the gradient");
   StarFinder finder(context, a.ref());
-  if (!finder.probe()) return {};
-  finder.run(quick);
+  if (!finder.probe()) return std::nullopt;
+  if (!finder.is_scaled()) finder.run(quick);
   finder.run(thorough);
   finder.search_thin_layers();
   // A wrong star keeps the right one from being sought.
-  for (int attempt = 0; attempt < 2 && finder.prune(false); ++attempt) finder.run(thorough);
-  finder.prune(true);
+  for (int attempt = 0; attempt < 3 && finder.prune(attempt == 2) && attempt < 2; ++attempt)
+    finder.run(thorough);
   return finder.stars_if_a_mesh();
 }
 

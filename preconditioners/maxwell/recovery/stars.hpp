@@ -1,11 +1,22 @@
 #pragma once
 
+#include <optional>
+
 #include "preconditioners/maxwell/recovery/curl_part.hpp"
+#include "preconditioners/maxwell/recovery/walls.hpp"
 
 namespace vpgcr {
 
-/// A row for each node off the Dirichlet walls: its column of the discrete gradient, in any sign and scale.
-/// Each has been checked against A. Null if A is not a matrix of edge elements.
-Csr<double> find_stars(Context& context, const CurlPart& a);
+struct Stars {
+  /// A row for each node off the walls: its column of the discrete gradient, in any sign and scale.
+  Csr<double> rows;
+  /// How far A is from mapping each to zero, unless all values are +1 or -1, which no mass term blurs.
+  Buffer<double> blurs;
+  Partition wall_nodes;  ///< As Walls::nodes.
+  bool are_exact;        ///< None is blurred, and none is thought to be missing.
+};
+
+/// Each has been checked against A. Empty if A is not a matrix of lowest-order edge elements.
+std::optional<Stars> find_stars(Context& context, const CurlPart& a);
 
 }  // namespace vpgcr

@@ -3,7 +3,6 @@
 // Kernels that choose the seeds of a round of searches, and merge what it finds with what is known.
 
 #include "preconditioners/maxwell/recovery/trial_star.hpp"
-#include "preconditioners/maxwell/recovery/vector3.hpp"
 
 namespace vpgcr {
 
@@ -23,26 +22,41 @@ struct OpenEdges {
   std::uint8_t* tried;
   int search;  ///< From 0 to 3.
   bool only_without_stars;
+  const Index*
+      walls;  ///< As Walls::of_edge. If it is there, one edge in `wall_sample` to a large wall is open.
+  static constexpr std::uint32_t wall_sample = 32;
 
   VPGCR_HD int bit(Index edge) const { return 1 << (2 * search + (ends[edge].first >= 0)); }
   VPGCR_HD bool contains(Index edge) const {
-    return (only_without_stars ? ends[edge].first : ends[edge].second) < 0 && !(tried[edge] & bit(edge));
+    if ((only_without_stars ? ends[edge].first : ends[edge].second) >= 0 || (tried[edge] & bit(edge)))
+      return false;
+    return !walls || walls[edge] != to_large_wall || shuffled(edge) % wall_sample == 0;
   }
 };
 
 /// Open edges that outrank all but a few of their open neighbours, so that few searches find the same star.
 struct FlagSeeds {
+  static constexpr Index entries_for_a_rival = 10;
   CurlRef a;
   OpenEdges open;
+  bool takes_all;
   Index* flags;
   VPGCR_HD void operator()(Index row) const {
-    Index allowed = open.contains(row) && a.takes_part(row) ? 1 + a.length(row) / TUNE(9, 10) : 0;
+    Index allowed = open.contains(row) && a.takes_part(row) ? 1 + a.length(row) / entries_for_a_rival : 0;
     const std::uint32_t rank = shuffled(row);
-    for (Index e = a.begin(row), end = a.end(row); allowed > 0 && e < end; ++e) {
+    for (Index e = a.begin(row), end = a.end(row); allowed > 0 && !takes_all && e < end; ++e) {
       const Index other = a.indices[e];
       allowed -= shuffled(other) > rank && open.contains(other) && a.takes_part(other);
     }
     flags[row] = allowed > 0;
+  }
+};
+
+struct CountOpenEdges {
+  CurlRef a;
+  OpenEdges open;
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    return {open.contains(row) && a.takes_part(row) ? 1.0 : 0.0};
   }
 };
 
@@ -166,6 +180,11 @@ struct ListEnds {
       tried[edge] = 0;
     ends[edge] = own;
   }
+};
+
+struct CountScaledStars {
+  StarPool pool;
+  VPGCR_HD Sums<double, 1> operator()(Index star) const { return {pool.has_unit_values(star) ? 0.0 : 1.0}; }
 };
 
 /// Counts the rows that take part, and those of them with at least one star and with two.

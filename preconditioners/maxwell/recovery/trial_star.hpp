@@ -130,6 +130,9 @@ struct alignas(8) EdgeEnds {
   Index second;
 };
 
+/// In place of the wall that an edge ends on.
+inline constexpr Index to_large_wall = -2;
+
 /// Where a round of searches starts, and where it leaves what it finds.
 struct SearchRound {
   CurlRef a;
