@@ -45,6 +45,26 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   }
 }
 
+bool seems_complete(Context& context, const CurlPart& a, const Csr<double>& stars,
+                    const Csr<double>& edges_of_wall) {
+  const double u = measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0];
+  const double h = measure(context, edges_of_wall.rows(),
+                           CountHiddenNodes{a.ref(), edges_of_wall.ref(), stars.pattern->ref()})[0];
+  if (getenv("RC")) fprintf(stderr, "stars %d unbalanced %g hidden %g\n", stars.columns(), u, h);
+  return u == 0 && h == 0;
+}
+
+/// The far ends of a group of edges make up a cluster.
+void cluster_wall_nodes(Context& context, const Pattern& edges_of_wall, ThinLayers& layers) {
+  Partition& clusters = layers.node_clusters;
+  Buffer<Index> labels(context, clusters.labels.size() + edges_of_wall.rows);
+  context.copy(labels.data(), clusters.labels.data(), clusters.labels.bytes());
+  launch(context, edges_of_wall.rows,
+         LabelWallNodes{edges_of_wall.ref(), layers.edge_groups.labels.data(), clusters.count,
+                        labels.data() + clusters.labels.size()});
+  clusters = {std::move(labels), clusters.count + layers.edge_groups.count};
+}
+
 template <class W>
 EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl, const Stars& found) {
   const auto phase = context.phase("recovery of the interpolation");
@@ -55,9 +75,10 @@ EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl
       context, curl, stars,
       found.blurs.empty() ? Buffer<double>() : gathered(context, found.blurs.data(), order));
   const Csr<double> walls = wall_gradients(context, found.wall_nodes, stars.forward);
+  const Csr<double> edges_of_wall = transpose(context, walls);
   EdgeSpace space{.gradient = {join_rows(context, stars.forward, walls, order.count()),
-                               stack(context, stars.back, transpose(context, walls), 0)},
-                  .is_exact = found.are_exact,
+                               stack(context, stars.back, edges_of_wall, 0)},
+                  .is_exact = seems_complete(context, curl, stars.forward, edges_of_wall),
                   .nodes_without_fields = walls.columns()};
   if (getenv("DUMP")) {
     FILE* f = fopen(getenv("DUMP"), "w");
@@ -68,8 +89,9 @@ EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl
       for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
     fclose(f);
   }  // DEBUG
-  space.thin_layers = find_thin_layers(context, a, space.gradient, {});
+  space.thin_layers = find_thin_layers(context, a, stars, {});
   interpolate(context, curl, graph, space);
+  if (space.thin_layers) cluster_wall_nodes(context, *edges_of_wall.pattern, *space.thin_layers);
   return space;
 }
 

@@ -118,7 +118,7 @@ struct Blurs {
   static constexpr int grades = 4;
   const double* of_node;  ///< Null if all are sharp.
   VPGCR_HD int grade(Index node) const {
-    return of_node ? (of_node[node] > 1e-5) + (of_node[node] > 1e-3) + (of_node[node] > 0.03) : 0;
+    return of_node ? (of_node[node] > 3e-7) + (of_node[node] > 1e-4) + (of_node[node] > 0.01) : 0;
   }
 };
 
@@ -177,21 +177,25 @@ struct BalanceFront {
   }
 };
 
-/// Of the two values on an edge, the more blurred takes the size of the other.
+/// The most blurred value of a row makes it sum to zero. Then the columns of a floating conductor cancel
+/// inside it.
 struct ReconcileEnds {
-  /// A hanging node has half of its parent's value.
-  static constexpr double least_ratio = 0.6;
   PatternRef gradient;
   Blurs blurs;
   double* values;
   VPGCR_HD void operator()(Index row) const {
-    if (gradient.length(row) != 2) return;
-    const Index* nodes = gradient.indices + gradient.begin(row);
-    double* own = values + gradient.begin(row);
-    const int worse = blurs.of_node[nodes[1]] > blurs.of_node[nodes[0]];
-    const double ratio = fabs(own[0] / own[1]);
-    if (blurs.grade(nodes[worse]) > 0 && ratio > least_ratio && ratio * least_ratio < 1)
-      own[worse] = copysign(own[1 - worse], own[worse]);
+    if (gradient.length(row) < 2) return;
+    Index worst = gradient.begin(row);
+    double sum = 0;
+    double largest = 0;
+    for (Index e = worst; e < gradient.end(row); ++e) {
+      sum += values[e];
+      largest = larger(largest, fabs(values[e]));
+      if (blurs.of_node[gradient.indices[e]] > blurs.of_node[gradient.indices[worst]]) worst = e;
+    }
+    // A hanging node's parent in a wall leaves a half, or a quarter.
+    const double widest_gap = gradient.length(row) == 2 ? 0.4 : 0.2;
+    if (blurs.grade(gradient.indices[worst]) > 0 && fabs(sum) < widest_gap * largest) values[worst] -= sum;
   }
 };
 

@@ -99,7 +99,6 @@ class StarFinder {
     // A bound on the work for a matrix whose stars keep displacing each other.
     constexpr int most_rounds = 24;
     // Below this share of the searches, most are from edges to a wall, or of a kind that fails on this mesh.
-    constexpr double good_yield = 0.22;
     constexpr double futile_yield = 0.02;
     int patience = search == quick ? 1 : 2;
     Index total = 0;
@@ -108,7 +107,7 @@ class StarFinder {
       total += found;
       patience -= found <= (search == quick ? futile_yield * searches : 0);
       if (searches == 0) break;
-      spares_walls_ |= stars_ && found < good_yield * searches;
+      spares_walls_ |= search != quick && found < futile_yield * searches;
     }
     return total > 0;
   }
@@ -122,15 +121,13 @@ class StarFinder {
   /// In a mesh most edges have a star, and many have two.
   std::optional<Stars> stars_if_a_mesh() {
     const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
-    if (getenv("RC"))
-      fprintf(stderr, "edges %g one %g two %g hide %d\n", edges, with_one, with_two, walls().may_hide_stars);
+    if (getenv("RC")) fprintf(stderr, "\nedges %g one %g two %g\n", edges, with_one, with_two);
     if (with_one <= 0.3 * edges || with_two <= 0.1 * with_one) return std::nullopt;
     const bool is_scaled =
         measure(context_, stars_.rows(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
     return Stars{.rows = std::move(stars_),
                  .blurs = is_scaled ? std::move(leaks_) : Buffer<double>(),
-                 .wall_nodes = walls().nodes(context_),
-                 .are_exact = !is_scaled && !walls().may_hide_stars};
+                 .wall_nodes = walls().nodes(context_)};
   }
 
  private:
@@ -164,6 +161,10 @@ class StarFinder {
   };
 
   Yield run_round(Search search, int round) {
+    // Once nearly all edges have a star, most of those with only one end on a wall.
+    constexpr double few_without_stars = 0.002;
+    const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
+    spares_walls_ |= edges - with_one < few_without_stars * edges + 0.04 * (with_one - with_two);
     const OpenEdges open{ends_.data(), tried_.data(), search, search == patient && !has_thin_layers_,
                          spares_walls_ ? walls().of_edge.data() : nullptr};
     // The last few edges are tried at once, which saves rounds.

@@ -13,7 +13,6 @@ struct Stars {
   /// How far A is from mapping each to zero, unless all values are +1 or -1, which no mass term blurs.
   Buffer<double> blurs;
   Partition wall_nodes;  ///< As Walls::nodes.
-  bool are_exact;        ///< None is blurred, and none is thought to be missing.
 };
 
 /// Each has been checked against A. Empty if A is not a matrix of lowest-order edge elements.

@@ -21,14 +21,9 @@ Walls find_walls(Context& context, const CurlRef& a, const Buffer<EdgeEnds>& end
          UniteWallEdges{a, ends.data(), edges.members.data(), edges.places.data(), {parents.data()}});
   const Partition walls = sets_of(context, parents);
   const Groups groups = group_by(context, walls.labels, walls.count);
-  const SortWallEdges sort{a,
-                           ends.data(),
-                           edges.members.data(),
-                           walls.labels.data(),
-                           groups.offsets.data(),
-                           groups.members.data(),
-                           found.of_edge.data()};
-  found.may_hide_stars = measure(context, parents.count(), sort)[0] > 0;
+  launch(context, parents.count(),
+         SortWallEdges{edges.members.data(), walls.labels.data(), groups.offsets.data(),
+                       groups.members.data(), found.of_edge.data()});
   return found;
 }
 

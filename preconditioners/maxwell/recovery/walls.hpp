@@ -9,7 +9,6 @@ namespace vpgcr {
 struct Walls {
   /// For each row: the first edge to the same small wall, or `to_large_wall`, or -1.
   Buffer<Index> of_edge{};
-  bool may_hide_stars = false;
 
   /// The node at each edge's far end. A small wall is one node, which restores a star that was missed. On a
   /// large one each edge gets its own, which takes as few steps as the true nodes do.

@@ -14,43 +14,39 @@ struct FlagEdgesToWalls {
   VPGCR_HD void operator()(Index row) const { flags[row] = ends[row].first >= 0 && ends[row].second < 0; }
 };
 
-/// Coupled edges from two stars end on the same wall. Two from one star may not.
+/// Coupled edges end on the same wall. Two from one star may not, unless an edge without stars is near.
 struct UniteWallEdges {
-  PatternRef a;
+  CurlRef a;
   const EdgeEnds* ends;
   const Index* rows;
   const Index* places;
   Forest forest;
   VPGCR_HD void operator()(Index place) const {
     const Index row = rows[place];
-    for (Index e = a.begin(row), end = a.end(row); e < end && a.indices[e] < row; ++e) {
+    bool is_near_gap = false;
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e)
+      is_near_gap |= ends[a.indices[e]].first < 0 && a.takes_part(a.indices[e]);
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
       const Index other = a.indices[e];
-      if (places[other] >= 0 && ends[other].first != ends[row].first) forest.unite(place, places[other]);
+      if (places[other] >= 0 && (is_near_gap || (other < row && ends[other].first != ends[row].first)))
+        forest.unite(place, places[other]);
     }
   }
 };
 
-/// Returns the count of edges to a small wall that is more than one node.
 struct SortWallEdges {
   /// A smaller wall may be a star or two.
   static constexpr Index smallest_true_wall = 2 * largest_star;
-  CurlRef a;
-  const EdgeEnds* ends;
   const Index* rows;
   const Index* walls;
   const Index* offsets;  ///< Of each wall's members.
   const Index* members;
   Index* small_walls;
 
-  VPGCR_HD Sums<double, 1> operator()(Index place) const {
-    const Index row = rows[place];
+  VPGCR_HD void operator()(Index place) const {
     const Index first = offsets[walls[place]];
     const bool is_small = offsets[walls[place] + 1] - first < smallest_true_wall;
-    small_walls[row] = is_small ? rows[members[first]] : to_large_wall;
-    for (Index e = a.begin(row); is_small && e < a.end(row); ++e) {
-      if (a.takes_part(a.indices[e]) && ends[a.indices[e]].first < 0) return {1};
-    }
-    return {};
+    small_walls[rows[place]] = is_small ? rows[members[first]] : to_large_wall;
   }
 };
 
