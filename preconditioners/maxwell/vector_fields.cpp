@@ -61,11 +61,16 @@ class VectorFields final : public Coarsener {
   std::optional<Coarsening<W>> step_down(const Subsystem<W>& fine) {
     Context& context = fine.context;
     const auto phase = context.phase("vector fields");
-    const EdgeSpace& space = edges_of(fine);
-    if (space.axes == 0) return std::nullopt;
-    Coarsening<W> fields = space.components.empty()
-                               ? of_edge_vectors(fine, space)
-                               : of_components(context, fine.a, space.components);
+    const EdgeSpace& whole = edges_of(fine);
+    if (whole.axes == 0) return std::nullopt;
+    if (whole.nodes_without_fields > 0 && !part_) {
+      part_ = nodes_with_fields(context, whole);
+      part_nodes_ = leading_block(context, *fine.space.node_pattern, part_->gradient.back.rows());
+    }
+    const EdgeSpace& space = part_ ? *part_ : whole;
+    const Pattern* nodes = part_ ? part_nodes_.get() : fine.space.node_pattern;
+    Coarsening<W> fields = space.components.empty() ? of_edge_vectors(fine, space, *nodes)
+                                                    : of_components(context, fine.a, space.components);
     share_layout(context, *fields.matrix.pattern, matrix_layout_);
     share_layout(context, *fields.prolongator.pattern, prolongator_layout_);
     share_layout(context, *fields.restrictor.pattern, restrictor_layout_);
@@ -83,12 +88,12 @@ class VectorFields final : public Coarsener {
   }
 
   template <class W>
-  Coarsening<W> of_edge_vectors(const Subsystem<W>& fine, const EdgeSpace& space) {
+  Coarsening<W> of_edge_vectors(const Subsystem<W>& fine, const EdgeSpace& space, const Pattern& nodes) {
     const std::optional<TwinnedNodes>& twinned = once(twinned_, [&] {
       return twin_nodes_at_jumps(fine.context, *fine.a.pattern, fine.scaling.inverse_factors.data(), space);
     });
     return twinned ? lowest_order_fields(fine.context, fine.a, twinned->space, *twinned->node_pattern)
-                   : lowest_order_fields(fine.context, fine.a, space, *fine.space.node_pattern);
+                   : lowest_order_fields(fine.context, fine.a, space, nodes);
   }
 
   template <class W>
@@ -121,6 +126,8 @@ class VectorFields final : public Coarsener {
   }
 
   std::optional<std::optional<TwinnedNodes>> twinned_;
+  std::optional<EdgeSpace> part_;
+  PatternPtr part_nodes_;
   std::array<PatternPtr, max_axes> a_p_;
   std::array<PatternPtr, max_axes> coarse_;
   LayoutPtr matrix_layout_;

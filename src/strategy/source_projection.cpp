@@ -1,5 +1,7 @@
 #include "strategy/source_projection.hpp"
 
+#include <algorithm>
+
 #include "matrices/analysis_kernels.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "strategy/recipes.hpp"
@@ -77,8 +79,10 @@ template <class W>
 std::unique_ptr<SourceProjection<W>> SourceProjection<W>::of(Context& context, const Problem<W>& problem) {
   const EdgeSpace* edges = problem.discretisation->edges();
   if (!edges) return nullptr;
-  const std::optional<NullGradients> null = null_gradients(context, problem.a, edges->gradient);
-  if (!null) return nullptr;
+  std::optional<NullGradients> null = null_gradients(context, problem.a, edges->gradient);
+  if (null && std::ranges::count(problem.discretisation->recovered(), "gradient") > 0)
+    null->basis = without_blurred_columns(context, problem.a.csr, *null);
+  if (!null || null->basis.back.rows() == 0) return nullptr;
   return std::make_unique<LaplacianProjection<W>>(context, *null);
 }
 

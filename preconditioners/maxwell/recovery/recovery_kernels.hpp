@@ -2,85 +2,82 @@
 
 // Kernels that turn stars and their layout into an EdgeSpace.
 
-#include "matrices/graph_kernels.hpp"
 #include "preconditioners/maxwell/recovery/star_graph_kernels.hpp"
 #include "preconditioners/maxwell/recovery/vector3.hpp"
 #include "preconditioners/maxwell/vector_fields_kernels.hpp"
 
 namespace vpgcr {
 
-/// An edge with a single star ends on a wall.
-struct FlagEdgesToWalls {
-  PatternRef gradient;
-  Index* flags;
-  VPGCR_HD void operator()(Index row) const { flags[row] = gradient.length(row) == 1; }
-};
-
-/// Those that A couples end on the same wall.
-struct UniteWallEdges {
-  PatternRef a;
-  const Index* rows;
-  const Index* places;
-  Forest forest;
-  VPGCR_HD void operator()(Index place) const {
-    for (Index e = a.begin(rows[place]); e < a.end(rows[place]); ++e) {
-      const Index other = places[a.indices[e]];
-      if (other >= 0 && other < place) forest.unite(place, other);
-    }
-  }
-};
-
-/// The size of the largest group, in the upper bits, and its number in the lower.
-struct LargestGroup {
-  static constexpr double unit = 0x1p26;
-  const Index* offsets;
-  VPGCR_HD Maxima<1> operator()(Index group) const {
-    return {(offsets[group + 1] - offsets[group]) * unit + group % static_cast<Index>(unit)};
-  }
-};
-
-struct FlagOtherWalls {
-  const Index* places;
-  const Index* walls;
-  Index ground;
-  Index* flags;
-  VPGCR_HD void operator()(Index row) const { flags[row] = places[row] >= 0 && walls[places[row]] != ground; }
-};
-
-/// Makes the rows of the stars and the walls together sum to zero.
-struct CloseRows {
-  CsrRef<double> stars;
-  PatternRef walls;
-  double* values;
-  VPGCR_HD void operator()(Index row) const {
-    if (walls.length(row) > 0) values[walls.begin(row)] = -stars.values[stars.begin(row)];
-  }
-};
-
-/// `stars` is the gradient without the walls' columns.
 struct CollectEdgeVectors {
-  PatternRef gradient;
   CsrRef<double> stars;
   const Vector3* weights;
   EdgeVector* edges;
   VPGCR_HD void operator()(Index row) const {
     EdgeVector edge{{-1, -1}, {}};
     if (stars.length(row) == 1 || joins_two_nodes(stars, row)) {
-      for (Index k = 0; k < gradient.length(row); ++k)
-        edge.ends[k] = gradient.indices[gradient.begin(row) + k];
+      for (Index k = 0; k < stars.length(row); ++k) edge.ends[k] = stars.indices[stars.begin(row) + k];
       for (int axis = 0; axis < max_axes; ++axis) edge.weights[axis] = weights[stars.begin(row)].at[axis];
     }
     edges[row] = edge;
   }
 };
 
-/// An edge to a wall node that has no column keeps the weight of its own end alone, as if the field were zero
-/// in the wall. That takes fewer steps than a field which is constant along the edge.
-struct HalveWallEdges {
-  const Index* rows;
+/// Counts the rows whose stars disagree. Across an antiperiodic seam they sum to twice their size.
+struct CountUnbalancedRows {
+  CsrRef<double> stars;
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    if (stars.length(row) < 2) return {};
+    double sum = 0;
+    double size = 0;
+    for (Index e = stars.begin(row); e < stars.end(row); ++e) {
+      sum += stars.values[e];
+      size += fabs(stars.values[e]);
+    }
+    constexpr double tolerance = 1e-5;
+    return {smaller(fabs(sum), size - fabs(sum)) > tolerance * size ? 1.0 : 0.0};
+  }
+};
+
+/// Counts the walls on which A cancels, and which have edges of their own: several nodes without their stars.
+struct CountHiddenNodes {
+  static constexpr bool walks_rows = true;
+  /// The smoother sees a gradient that has more energy.
+  static constexpr double soft = 1e-3;
+  CurlRef a;
+  CsrRef<double> walls;  ///< A row for each.
+  PatternRef stars_of_edge;
+  VPGCR_HD Sums<double, 1> operator()(Index wall) const {
+    double energy = 0;
+    double size = 0;
+    bool has_edges = false;
+    for (Index s = walls.begin(wall); s < walls.end(wall) && walls.length(wall) > 1; ++s) {
+      const Index edge = walls.indices[s];
+      size += squared_magnitude(walls.values[s]) / fabs(a.inverse_diagonal[edge]);
+      for (Index e = a.begin(edge); e < a.end(edge); ++e) {
+        const Index other = a.indices[e];
+        energy += walls.values[s] * a.value(e) * walls.at(wall, other);
+        has_edges |= a.takes_part(other) && stars_of_edge.length(other) == 0;
+      }
+    }
+    return {has_edges && fabs(energy) < soft * size ? 1.0 : 0.0};
+  }
+};
+
+struct LabelWallNodes {
+  PatternRef edges_of_wall;
+  const Index* edge_groups;
+  Index first_label;
+  Index* labels;
+  VPGCR_HD void operator()(Index wall) const {
+    labels[wall] = first_label + edge_groups[edges_of_wall.indices[edges_of_wall.begin(wall)]];
+  }
+};
+
+struct DropLastNodes {
+  Index kept;
   EdgeVector* edges;
-  VPGCR_HD void operator()(Index i) const {
-    for (double& weight : edges[rows[i]].weights) weight /= 2;
+  VPGCR_HD void operator()(Index row) const {
+    for (Index& end : edges[row].ends) end = end < kept ? end : -1;
   }
 };
 
