@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "preconditioners/maxwell/fit.hpp"
+#include "preconditioners/maxwell/floquet.hpp"
+#include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 #include "vpgcr/error.hpp"
 
@@ -74,9 +76,14 @@ std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& inp
   Buffer<Index> node_of_column(context, columns);
   for (int axis = 0; axis < dimension; ++axis) {
     launch(context, columns, PickAxis{dimension, axis, node_of_column.data()});
-    const Csr<double> component = extract(
-        context, interpolation, {interpolation.rows(), nullptr, columns / dimension, node_of_column.data()});
-    if (component.entries() > 0) components.push_back(follow_edges(context, component).transfer);
+    const Selection of_axis{interpolation.rows(), nullptr, columns / dimension, node_of_column.data()};
+    const Csr<double> component = extract(context, interpolation, of_axis);
+    if (component.entries() == 0) continue;
+    auto [transfer, order] = follow_edges(context, component);
+    if (const auto given = input.complex_transfers.find("interpolation");
+        given != input.complex_transfers.end())
+      add_complex_values(context, transfer, extract(context, given->second, of_axis), order);
+    components.push_back(std::move(transfer));
   }
   return components;
 }
@@ -86,6 +93,8 @@ std::vector<Transfer> split_interpolation(Context& context, const EdgeInput& inp
 template <class W>
 EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& input, Notes& notes) {
   auto [gradient, order] = follow_edges(context, input.transfers.at("gradient"));
+  if (input.complex_transfers.contains("gradient"))
+    add_complex_values(context, gradient, input.complex_transfers.at("gradient"), order);
   EdgeSpace space{std::move(gradient)};
   const Index nodes = order.count();
   const bool lowest_order = longest_row(context, *input.transfers.at("gradient").pattern) <= 2;
@@ -106,21 +115,36 @@ EdgeSpace make_edge_space(Context& context, const Csr<W>& a, const EdgeInput& in
     }
     const EdgeMesh mesh{space.gradient.forward.ref(), coordinates.data(), dimension};
     lengths = checked_edge_lengths(context, mesh);
-    match_basis(context, a, space.gradient, lengths, notes);
+    if (!space.gradient.complex_forward) match_basis(context, a, space.gradient, lengths, notes);
     interpolate_lowest_order(context, mesh, space);
     improve_wall_edges(context, a, space.edge_vectors);
   }
   require_gradient_fits(context, a, space.gradient.back, lowest_order);
   space.thin_layers = find_thin_layers(context, a, space.gradient, lengths);
-  if (space.axes == 0) {
-    notes.push_back(info(
-        "no_vector_fields",
-        lowest_order ? "Without node coordinates, ams corrects only gradients. Pass them to keep the "
-                       "steps from growing with the mesh."
-                     : "The gradient is not that of lowest-order elements, so ams corrects only "
-                       "gradients. Pass the interpolation to keep the steps from growing with the mesh."));
-  }
   return space;
+}
+
+EdgeSpace nodes_with_fields(Context& context, const EdgeSpace& space) {
+  const Index count = space.gradient.back.rows() - space.nodes_without_fields;
+  const Index rows = space.gradient.forward.rows();
+  EdgeSpace part{{{}, extract(context, space.gradient.back, {count, nullptr, rows, nullptr})}, space.axes};
+  part.gradient.forward = transpose(context, part.gradient.back);
+  part.edge_vectors = space.edge_vectors.clone();
+  launch(context, part.edge_vectors.count(), DropLastNodes{count, part.edge_vectors.data()});
+  for (const Transfer& component : space.components)
+    part.components.push_back({component.forward.clone(), component.back.clone()});
+  if (space.thin_layers) {
+    const Partition& clusters = space.thin_layers->node_clusters;
+    part.thin_layers =
+        ThinLayers{{gathered(context, clusters.labels.data(), sequence(context, count)), clusters.count}, {}};
+  }
+  return part;
+}
+
+PatternPtr leading_block(Context& context, const Pattern& pattern, Index count) {
+  Buffer<Index> places = filled<Index>(context, pattern.columns, -1);
+  launch(context, count, FillSequence{places.data()});
+  return extraction(context, pattern, {count, nullptr, count, places.data()}).pattern;
 }
 
 #define VPGCR_INSTANTIATE(W) \

@@ -32,7 +32,8 @@ template <class W>
 GradientResponse<W>::GradientResponse(Context& context, const Scaling<W>& scaling, int digits,
                                       const Transfer& gradient, Csr<W> product)
     : a_gradient(std::move(product)), energies(context, gradient.back.rows()) {
-  const RelativeEnergy<W> energy{gradient.back.ref(), a_gradient.ref(), scaling.inverse_factors.data()};
+  const RelativeEnergy<W> energy{gradient.back.ref(), a_gradient.ref(), scaling.inverse_factors.data(),
+                                 complex_values_of_back<W>(gradient)};
   const auto [positive, negative, most_negative, inverse_smallest] =
       measure(context, energies.count(), MeasureEnergies<W>{energy, energies.data()});
   noise_in_null_space = std::min(positive, negative);
@@ -92,17 +93,38 @@ std::optional<NullGradients> null_gradients(Context& context, const MeasuredMatr
   return NullGradients{restrict_to(context, merged, null), response.noise_in_null_space};
 }
 
+template <class W>
+Transfer without_blurred_columns(Context& context, const Csr<W>& a, const NullGradients& null) {
+  // Far below any tolerance, and above what the rounding of a small factorisation leaves.
+  constexpr double harmless_blur = 1e-11;
+  Csr<W> product = multiply(context, a, null.basis.forward);
+  const Buffer<std::uint8_t> signal =
+      clear_noise(context, a, null.basis.forward, std::max(harmless_blur, 100 * null.noise), product);
+  Buffer<Index> flags = filled<Index>(context, product.columns() + 1, 1);
+  launch(context, product.entries(),
+         UnflagColumns{product.pattern->indices.data(), signal.data(), flags.data()});
+  return restrict_to(context, null.basis, flagged_subset(context, std::move(flags)));
+}
+
 Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& nodes) {
   const Index rows = transfer.forward.rows();
   const Index count = nodes.members.count();
-  return {extract(context, transfer.forward, {rows, nullptr, count, nodes.places.data()}),
-          extract(context, transfer.back, {count, nodes.members.data(), rows, nullptr})};
+  const Rearrangement forward =
+      extraction(context, *transfer.forward.pattern, {rows, nullptr, count, nodes.places.data()});
+  const Rearrangement back =
+      extraction(context, *transfer.back.pattern, {count, nodes.members.data(), rows, nullptr});
+  Transfer part{forward.of(context, transfer.forward), back.of(context, transfer.back)};
+  if (!transfer.complex_forward) return part;
+  part.complex_forward = forward.of(context, transfer.complex_forward);
+  part.complex_back = back.of(context, transfer.complex_back);
+  return part;
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                              \
   template struct GradientResponse<W>;                                                                    \
   template Buffer<std::uint8_t> clear_noise(Context&, const Csr<W>&, const Csr<double>&, double, Csr<W>&, \
                                             const Subset*);                                               \
+  template Transfer without_blurred_columns(Context&, const Csr<W>&, const NullGradients&);               \
   template Subset nodes_with_energy(Context&, const GradientResponse<W>&, const Transfer&);               \
   template std::optional<NullGradients> null_gradients(Context&, const MeasuredMatrix<W>&, const Transfer&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)

@@ -2,6 +2,7 @@
 
 // Kernels that measure how A acts on gradients.
 
+#include "backend/atomic.hpp"
 #include "preconditioners/maxwell/edge_geometry_kernels.hpp"
 
 namespace vpgcr {
@@ -85,6 +86,7 @@ struct RelativeEnergy {
   CsrRef<double> edges_of_node;
   CsrRef<W> a_gradient;
   const double* inverse_factors;  ///< The roots of A's diagonal.
+  const W* complex_values;        ///< Null, or those of G^H.
 
   /// 0 for a column on which A has no diagonal either.
   VPGCR_HD W of(Index node) const {
@@ -92,7 +94,8 @@ struct RelativeEnergy {
     double size = 0;
     for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
       const Index edge = edges_of_node.indices[e];
-      energy += edges_of_node.values[e] * a_gradient.at(edge, node);
+      const W image = a_gradient.at(edge, node);
+      energy += complex_values ? complex_values[e] * image : edges_of_node.values[e] * image;
       size += 2 * squared_magnitude(edges_of_node.values[e] * inverse_factors[edge]);
     }
     return size > 0 ? energy / size : W{};
@@ -184,6 +187,15 @@ struct ClearNoise {
       keep[e] = (!places || places[product.indices[e]] >= 0) && magnitude(values[e]) > 2 * noise * size;
       if (!keep[e]) values[e] = W{};
     }
+  }
+};
+
+struct UnflagColumns {
+  const Index* columns;
+  const std::uint8_t* counts;  ///< For each entry.
+  Index* flags;
+  VPGCR_HD void operator()(Index entry) const {
+    if (counts[entry]) atomic_store(flags + columns[entry], 0);
   }
 };
 

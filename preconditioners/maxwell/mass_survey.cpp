@@ -1,5 +1,6 @@
 #include "preconditioners/maxwell/mass_survey.hpp"
 
+#include "preconditioners/maxwell/floquet.hpp"
 #include "preconditioners/maxwell/mass_survey_kernels.hpp"
 
 namespace vpgcr {
@@ -15,7 +16,9 @@ MassSurvey survey_mass(Context& context, const MeasuredMatrix<W>& a, const Trans
   using Sample = SampleMassShares<W>;
   const Index nodes = gradient.back.rows();
   const Index samples = std::min(nodes, 512);
-  const auto found = measure(context, samples, Sample{a.csr.ref(), gradient.back.ref(), nodes / samples});
+  const auto found =
+      measure(context, samples,
+              Sample{a.csr.ref(), gradient.back.ref(), nodes / samples, complex_values_of_back<W>(gradient)});
   // Rounded entries leave a share of either sign where there is no mass term.
   const bool is_negative =
       found[Sample::most_negative] > std::max(Sample::noise, std::pow(10.0, 1 - a.traits.digits));

@@ -5,6 +5,7 @@
 #include "preconditioners/maxwell/field_values.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "preconditioners/maxwell/gradient_space_kernels.hpp"
+#include "preconditioners/maxwell/material_jumps.hpp"
 #include "preconditioners/maxwell/split_cycle.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 
@@ -60,11 +61,16 @@ class VectorFields final : public Coarsener {
   std::optional<Coarsening<W>> step_down(const Subsystem<W>& fine) {
     Context& context = fine.context;
     const auto phase = context.phase("vector fields");
-    const EdgeSpace& space = edges_of(fine);
-    if (space.axes == 0) return std::nullopt;
-    Coarsening<W> fields = space.components.empty()
-                               ? lowest_order_fields(context, fine.a, space, *fine.space.node_pattern)
-                               : of_components(context, fine.a, space.components);
+    const EdgeSpace& whole = edges_of(fine);
+    if (whole.axes == 0) return std::nullopt;
+    if (whole.nodes_without_fields > 0 && !part_) {
+      part_ = nodes_with_fields(context, whole);
+      part_nodes_ = leading_block(context, *fine.space.node_pattern, part_->gradient.back.rows());
+    }
+    const EdgeSpace& space = part_ ? *part_ : whole;
+    const Pattern* nodes = part_ ? part_nodes_.get() : fine.space.node_pattern;
+    Coarsening<W> fields = space.components.empty() ? of_edge_vectors(fine, space, *nodes)
+                                                    : of_components(context, fine.a, space.components);
     share_layout(context, *fields.matrix.pattern, matrix_layout_);
     share_layout(context, *fields.prolongator.pattern, prolongator_layout_);
     share_layout(context, *fields.restrictor.pattern, restrictor_layout_);
@@ -82,10 +88,19 @@ class VectorFields final : public Coarsener {
   }
 
   template <class W>
+  Coarsening<W> of_edge_vectors(const Subsystem<W>& fine, const EdgeSpace& space, const Pattern& nodes) {
+    const std::optional<TwinnedNodes>& twinned = once(twinned_, [&] {
+      return twin_nodes_at_jumps(fine.context, *fine.a.pattern, fine.scaling.inverse_factors.data(), space);
+    });
+    return twinned ? lowest_order_fields(fine.context, fine.a, twinned->space, *twinned->node_pattern)
+                   : lowest_order_fields(fine.context, fine.a, space, nodes);
+  }
+
+  template <class W>
   Coarsening<W> of_components(Context& context, const Csr<W>& a, const std::vector<Transfer>& components) {
     const auto galerkin = [&](std::size_t axis) {
-      return multiply_again(context, components[axis].back,
-                            multiply_again(context, a, components[axis].forward, a_p_[axis]), coarse_[axis]);
+      return back_times(context, components[axis], times_forward(context, a, components[axis], a_p_[axis]),
+                        coarse_[axis]);
     };
     Csr<W> matrix = galerkin(0);
     Coarsening<W> all{components[0].forward.clone(), components[0].back.clone(), std::move(matrix)};
@@ -95,9 +110,24 @@ class VectorFields final : public Coarsener {
           join_rows(context, all.prolongator, components[axis].forward, all.prolongator.columns());
       all.restrictor = stack(context, all.restrictor, components[axis].back, 0);
     }
+    if constexpr (is_complex<W>) {
+      if (components[0].complex_forward) join_complex_values(context, components, all);
+    }
     return all;
   }
 
+  static void join_complex_values(Context& context, const std::vector<Transfer>& components,
+                                  Coarsening<ComplexDouble>& all) {
+    Csr<ComplexDouble> back = components[0].complex_back.clone();
+    for (std::size_t axis = 1; axis < components.size(); ++axis)
+      back = stack(context, back, components[axis].complex_back, 0);
+    all.complex_prolongator = {all.prolongator.pattern, conjugated(context, transpose(context, back)).values};
+    all.complex_restrictor = {all.restrictor.pattern, std::move(back.values)};
+  }
+
+  std::optional<std::optional<TwinnedNodes>> twinned_;
+  std::optional<EdgeSpace> part_;
+  PatternPtr part_nodes_;
   std::array<PatternPtr, max_axes> a_p_;
   std::array<PatternPtr, max_axes> coarse_;
   LayoutPtr matrix_layout_;
