@@ -72,7 +72,7 @@ struct FlagJumps {
   const double* log_sizes;
   std::uint8_t* flags;
   VPGCR_HD Maxima<1> operator()(Index node) const {
-    const double widest_grading = TUNE(1, 1.2);
+    constexpr double widest_grading = 1.2;
     bool jumps = false;
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && graph.is_whole(node); ++s)
       jumps |=
@@ -162,6 +162,35 @@ struct RefitStars {
     const Matrix3 turn = nearest_orthogonal(sum);
     if (!(frobenius_norm(turn) > 1 && determinant(turn + 0.01F * identity3()) > 0)) return;
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) vectors[s] = turn * vectors[s];
+  }
+};
+
+struct FlagClusteredNodes {
+  StarGraphRef graph;
+  const Index* clusters;
+  std::uint8_t* flags;
+  VPGCR_HD void operator()(Index node) const {
+    // The edge between two nodes of a wall is not in A, so those count as clustered.
+    bool is_clustered = !graph.is_whole(node);
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s)
+      is_clustered |= graph.far[s] >= 0 && clusters[graph.far[s]] == clusters[node];
+    flags[node] = is_clustered;
+  }
+};
+
+/// A lone cluster is an ordinary edge that passed for a short one. Its nodes get labels of their own.
+struct DissolveLoneClusters {
+  /// Its partner, and two nodes of the layer around it.
+  static constexpr int least_neighbours = 3;
+  StarGraphRef graph;
+  const std::uint8_t* is_clustered;
+  Index count;
+  Index* clusters;
+  VPGCR_HD void operator()(Index node) const {
+    int neighbours = 0;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s)
+      neighbours += graph.far[s] >= 0 && is_clustered[graph.far[s]];
+    if (graph.is_whole(node) && neighbours < least_neighbours) clusters[node] = count + node;
   }
 };
 

@@ -21,6 +21,14 @@
 namespace vpgcr {
 namespace {
 
+// Twice as many of any of these save under a step in twenty, and half as many cost one in ten in a plane.
+constexpr int size_sweeps = 4;
+constexpr int cycles_for_sizes = 4;
+constexpr int frame_sweeps = 3;
+constexpr int first_cycles = 2;
+constexpr int refits = 4;
+constexpr int cycles_of_a_refit = 2;
+
 Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
   const PatternPtr& spokes = graph.gradient().back.pattern;
   Csr<double> incidence{spokes, Buffer<double>(context, spokes->entries())};
@@ -96,17 +104,18 @@ class Layout {
     return true;
   }
 
-  void glue(const Partition* clusters) {
+  void glue(const Partition* found) {
+    const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     Glue glue(context_, graph_);
     give_sizes(glue);
-    agree_on_frames(vectors_, TUNE(2, 3));
+    agree_on_frames(vectors_, frame_sweeps);
     if (clusters)
       launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), clusters->labels.data(), vectors_.data()});
     positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
-    glue.improve(positions_, vectors_, TUNE(3, 4));
-    for (int sweep = 0; sweep < TUNE(4, 4); ++sweep) {
+    glue.improve(positions_, vectors_, first_cycles);
+    for (int sweep = 0; sweep < refits; ++sweep) {
       launch(context_, graph_.nodes(), RefitStars{graph_.ref(), positions_.data(), vectors_.data()});
-      glue.improve(positions_, vectors_, TUNE(5, 2));
+      glue.improve(positions_, vectors_, cycles_of_a_refit);
     }
     if (clusters) join(*clusters);
   }
@@ -120,6 +129,16 @@ class Layout {
   }
 
  private:
+  Partition layers_among(const Partition& clusters) {
+    const Index nodes = graph_.nodes();
+    Partition kept{clusters.labels.clone(), clusters.count + nodes};
+    Buffer<std::uint8_t> flags(context_, nodes);
+    launch(context_, nodes, FlagClusteredNodes{graph_.ref(), clusters.labels.data(), flags.data()});
+    launch(context_, nodes,
+           DissolveLoneClusters{graph_.ref(), flags.data(), clusters.count, kept.labels.data()});
+    return kept;
+  }
+
   void give_sizes(Glue& glue) {
     const Index nodes = graph_.nodes();
     Buffer<std::uint8_t> jumps(context_, nodes);
@@ -127,12 +146,12 @@ class Layout {
       Buffer<Vector3> steps(context_, vectors_.size());
       launch(context_, nodes, GradingSteps{graph_.ref(), log_sizes_.data(), jumps.data(), steps.data()});
       auto values = Buffer<NodeValues>::zeros(context_, nodes);
-      glue.improve(values, steps, TUNE(6, 4));
+      glue.improve(values, steps, cycles_for_sizes);
       launch(context_, nodes, FirstValues{values.data(), log_sizes_.data()});
       mean_log_size_ = 0;
     }
     Buffer<double> smoothed(context_, nodes);
-    for (int sweep = 0; sweep < TUNE(7, 4); ++sweep) {
+    for (int sweep = 0; sweep < size_sweeps; ++sweep) {
       launch(context_, nodes,
              SmoothSizes{graph_.ref(), log_sizes_.data(), sweep == 0 ? mean_log_size_ : 0, smoothed.data()});
       log_sizes_.swap(smoothed);
@@ -159,8 +178,7 @@ class Layout {
   }
 
   void join(const Partition& clusters) {
-    const Buffer<Index> labels =
-        gathered(context_, clusters.labels.data(), sequence(context_, graph_.nodes()));
+    const Buffer<Index>& labels = clusters.labels;
     const Groups groups = group_by(context_, labels, clusters.count);
     Buffer<NodeValues> joined(context_, positions_.size());
     launch(context_, joined.count(),

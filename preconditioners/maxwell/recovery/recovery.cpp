@@ -23,6 +23,15 @@ std::vector<ComplexPart> parts_to_try(Context& context, const Csr<W>& a) {
   return {ComplexPart::real};
 }
 
+void relax_open_ends(Context& context, const CurlPart& a, Buffer<EdgeVector>& edges) {
+  constexpr int sweeps = 10;
+  Buffer<EdgeVector> relaxed(context, edges.size());
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    launch(context, edges.count(), RelaxOpenEnds{a.ref(), edges.data(), relaxed.data()});
+    edges.swap(relaxed);
+  }
+}
+
 /// `graph` has the first nodes of the space's gradient, or all of them.
 void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, EdgeSpace& space) {
   const FieldWeights fields =
@@ -31,10 +40,12 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   if (fields.axes == 0) return;
   const Csr<double>& stars = graph.gradient().forward;
   // The smoother copes with a few rows that the fields leave out.
-  if (graph.irregular_rows() <= a.rows() / 2000) {
+  constexpr Index rows_for_one_left_out = 2000;
+  if (graph.irregular_rows() <= a.rows() / rows_for_one_left_out) {
     space.edge_vectors = Buffer<EdgeVector>(context, a.rows());
     launch(context, a.rows(),
            CollectEdgeVectors{stars.ref(), fields.weights.data(), space.edge_vectors.data()});
+    if (space.thin_layers) relax_open_ends(context, a, space.edge_vectors);
     return;
   }
   for (int axis = 0; axis < fields.axes; ++axis) {
@@ -49,7 +60,8 @@ bool seems_complete(Context& context, const CurlPart& a, const Csr<double>& star
                     const Csr<double>& edges_of_wall) {
   const double u = measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0];
   const double h = measure(context, edges_of_wall.rows(),
-                           CountHiddenNodes{a.ref(), edges_of_wall.ref(), stars.pattern->ref()})[0];
+                           CountHiddenNodes{a.ref(), edges_of_wall.ref(),
+                                            static_cast<Index>(1.5 * stars.entries() / stars.columns())})[0];
   if (getenv("RC")) fprintf(stderr, "stars %d unbalanced %g hidden %g\n", stars.columns(), u, h);
   return u == 0 && h == 0;
 }
@@ -90,6 +102,13 @@ EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl
     fclose(f);
   }  // DEBUG
   space.thin_layers = find_thin_layers(context, a, stars, {});
+  if (getenv("RC") && space.thin_layers)
+    fprintf(stderr, "joined %d\n", graph.nodes() - space.thin_layers->node_clusters.count);
+  if (getenv("DUMP") && space.thin_layers) {
+    FILE* f = fopen("/tmp/rec/cl.txt", "w");
+    for (int l : space.thin_layers->node_clusters.labels.to_host()) fprintf(f, "%d\n", l);
+    fclose(f);
+  }  // DEBUG
   interpolate(context, curl, graph, space);
   if (space.thin_layers) cluster_wall_nodes(context, *edges_of_wall.pattern, *space.thin_layers);
   return space;
@@ -118,6 +137,8 @@ template <class W>
 void recover_interpolation(Context& context, const Csr<W>& a, EdgeSpace& space, Notes& notes) {
   const auto phase = context.phase("recovery of the interpolation");
   const CurlPart curl(context, a, parts_to_try(context, a).front());
+  if (getenv("RC") && space.thin_layers)
+    fprintf(stderr, "joined %d\n", space.gradient.back.rows() - space.thin_layers->node_clusters.count);
   interpolate(context, curl, StarGraph::of_given(context, curl, space.gradient), space);
   if (space.axes == 0) return;
   notes.push_back(

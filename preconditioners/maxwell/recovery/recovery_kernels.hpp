@@ -38,28 +38,17 @@ struct CountUnbalancedRows {
   }
 };
 
-/// Counts the walls on which A cancels, and which have edges of their own: several nodes without their stars.
+/// Counts the walls on which A cancels, and which are too large for one node: several without their stars.
 struct CountHiddenNodes {
   static constexpr bool walks_rows = true;
   /// The smoother sees a gradient that has more energy.
   static constexpr double soft = 1e-3;
   CurlRef a;
   CsrRef<double> walls;  ///< A row for each.
-  PatternRef stars_of_edge;
+  Index edges_of_one_node;
   VPGCR_HD Sums<double, 1> operator()(Index wall) const {
-    double energy = 0;
-    double size = 0;
-    bool has_edges = false;
-    for (Index s = walls.begin(wall); s < walls.end(wall) && walls.length(wall) > 1; ++s) {
-      const Index edge = walls.indices[s];
-      size += squared_magnitude(walls.values[s]) / fabs(a.inverse_diagonal[edge]);
-      for (Index e = a.begin(edge); e < a.end(edge); ++e) {
-        const Index other = a.indices[e];
-        energy += walls.values[s] * a.value(e) * walls.at(wall, other);
-        has_edges |= a.takes_part(other) && stars_of_edge.length(other) == 0;
-      }
-    }
-    return {has_edges && fabs(energy) < soft * size ? 1.0 : 0.0};
+    if (walls.length(wall) <= edges_of_one_node) return {};
+    return {relative_energy(a, walls, wall) < soft ? 1.0 : 0.0};
   }
 };
 
@@ -70,6 +59,25 @@ struct LabelWallNodes {
   Index* labels;
   VPGCR_HD void operator()(Index wall) const {
     labels[wall] = first_label + edge_groups[edges_of_wall.indices[edges_of_wall.begin(wall)]];
+  }
+};
+
+/// A damped Jacobi step on the vectors of the edges to a wall, towards constant fields that have no curl. In
+/// a thin layer, the least difference between two stacked edges has a large one.
+struct RelaxOpenEnds {
+  static constexpr bool walks_rows = true;
+  CurlRef a;
+  const EdgeVector* edges;
+  EdgeVector* relaxed;
+  VPGCR_HD void operator()(Index row) const {
+    EdgeVector edge = edges[row];
+    const bool is_open = edge.ends[0] >= 0 && edge.ends[1] < 0;
+    for (Index e = a.begin(row); is_open && e < a.end(row); ++e) {
+      const double step = 0.4 * a.value(e) * a.inverse_diagonal[row];
+      for (int axis = 0; axis < max_axes; ++axis)
+        edge.weights[axis] -= step * edges[a.indices[e]].weights[axis];
+    }
+    relaxed[row] = edge;
   }
 };
 

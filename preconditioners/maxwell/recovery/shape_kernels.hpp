@@ -139,7 +139,7 @@ struct ShapeStars {
   /// trace(S S) I - S S. So A tells S.
   VPGCR_HD Matrix3 stretch(const Link& link, const Vector3* shape, double scale) const {
     // The estimate of a short side is a small difference, and no side is taken as under about a third.
-    const float shortest_squared = TUNE(0, 0.15F);
+    constexpr float shortest_squared = 0.15F;
     Matrix3 energies{};
     link.for_each_coupling(a, graph, [&](int i, int j, double value) {
       energies += outer(static_cast<float>(value * scale) * shape[i], shape[j]);

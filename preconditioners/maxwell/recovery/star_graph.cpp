@@ -28,6 +28,8 @@ StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gr
     launch(context, count, BalanceFront{graph.ref(), nodes, blurs.of_node, factors.data()});
   });
   Csr<double>& forward = gradient.forward;
+  if (graph.irregular_rows() > 0)
+    launch(context, graph.nodes(), BalanceLoneNodes{graph.ref(), forward.ref(), factors.data()});
   launch(context, forward.entries(),
          ScaleColumns{forward.pattern->indices.data(), factors.data(), forward.values.data()});
   if (blurs.of_node)

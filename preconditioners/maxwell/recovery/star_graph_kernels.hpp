@@ -62,25 +62,30 @@ struct PairSpokes {
   }
 };
 
+/// |g'A g| over g' diag(A) g, for a row g of `spokes`. It is 1 if no edge takes part.
+VPGCR_HD double relative_energy(const CurlRef& a, const CsrRef<double>& spokes, Index node) {
+  double energy = 0;
+  double size = 0;
+  for (Index s = spokes.begin(node); s < spokes.end(node); ++s) {
+    const Index edge = spokes.indices[s];
+    if (!a.takes_part(edge)) continue;
+    size += squared_magnitude(spokes.values[s]) / fabs(a.inverse_diagonal[edge]);
+    for (Index e = a.begin(edge); e < a.end(edge); ++e) {
+      if (a.takes_part(a.indices[e])) energy += spokes.values[s] * a.value(e) * spokes.at(node, a.indices[e]);
+    }
+  }
+  return size > 0 ? fabs(energy) / size : 1;
+}
+
 /// Flags the nodes on whose column A does not cancel: those in a wall, and those in a strong conductor.
 struct FlagStiffNodes {
   static constexpr bool walks_rows = true;
+  static constexpr double stiff = 0.2;
   CurlRef a;
   CsrRef<double> spokes;
   std::uint8_t* flags;
   VPGCR_HD void operator()(Index node) const {
-    double energy = 0;
-    double size = 0;
-    for (Index s = spokes.begin(node); s < spokes.end(node) && spokes.length(node) <= largest_star; ++s) {
-      const Index edge = spokes.indices[s];
-      if (!a.takes_part(edge)) continue;
-      size += squared_magnitude(spokes.values[s]) / fabs(a.inverse_diagonal[edge]);
-      for (Index e = a.begin(edge); e < a.end(edge); ++e) {
-        if (a.takes_part(a.indices[e]))
-          energy += spokes.values[s] * a.value(e) * spokes.at(node, a.indices[e]);
-      }
-    }
-    flags[node] = !(fabs(energy) < 0.2 * size);
+    flags[node] = spokes.length(node) > largest_star || !(relative_energy(a, spokes, node) < stiff);
   }
 };
 
@@ -174,6 +179,37 @@ struct BalanceFront {
     if (best < 0) return;
     factors[node] =
         -factors[graph.far[best]] * graph.spokes.values[graph.twins[best]] / graph.spokes.values[best];
+  }
+};
+
+/// A node beside hanging nodes may share each of its edges with two others. It takes the factor that is left.
+struct BalanceLoneNodes {
+  StarGraphRef graph;
+  CsrRef<double> gradient;
+  double* factors;
+
+  VPGCR_HD bool is_lone(Index node) const {
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      if (graph.far[s] >= 0) return false;
+    }
+    return true;
+  }
+
+  VPGCR_HD void operator()(Index node) const {
+    if (!is_lone(node)) return;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      const Index row = graph.spokes.indices[s];
+      double others = 0;
+      int lone_nodes = 0;
+      for (Index e = gradient.begin(row); e < gradient.end(row); ++e) {
+        const bool is_unknown = is_lone(gradient.indices[e]);
+        lone_nodes += is_unknown;
+        if (!is_unknown) others += gradient.values[e] * factors[gradient.indices[e]];
+      }
+      if (lone_nodes > 1 || others == 0) continue;
+      factors[node] = -others / graph.spokes.values[s];
+      return;
+    }
   }
 };
 

@@ -198,6 +198,7 @@ struct PursueStar {
   bool bars_full_edges;
   /// In a thin layer, edges gain only in twos and threes. With patience, the largest residual then joins.
   bool is_patient;
+  bool is_last_resort;
   double shift;  ///< A share of the diagonal that is added to it, to make up for a negative mass term.
   int usual_size;
   float free_values_must_gain;  ///< The factor by which they must lower the defects, to be believed.
@@ -289,14 +290,25 @@ struct PursueStar {
     }
   }
 
-  /// An edge that does not belong has a value that counts for little in its own row.
-  VPGCR_HD void drop_strays(const LeastEnergy& vector, TrialStar& trial) const {
-    const float mass = try_values(vector, trial, false).largest();
-    const double least_share = smaller(1e-4 + 10 * mass, 0.05);
-    for (int k = 0; k < vector.size(); ++k) {
-      const double value = fabs(vector.value(k));
-      if (value < 1e-7 || value < least_share * trial.terms[vector.member(k)]) vector.value(k) = 0;
+  /// An edge that does not belong has a value that counts for little in its own row, or, once such edges are
+  /// gone, one that nothing cancels.
+  VPGCR_HD Defects drop_strays(const LeastEnergy& vector, TrialStar& trial) const {
+    Defects defects = try_values(vector, trial, false);
+    const double least_share = smaller(1e-4 + 50 * defects.largest(), 0.05);
+    for (int pass = 0; pass < 3; ++pass) {
+      bool has_dropped = false;
+      for (int k = 0; k < vector.size(); ++k) {
+        const double value = fabs(vector.value(k));
+        const int slot = vector.member(k);
+        const bool is_loose = value < 0.1 && fabsf(trial.residuals[slot]) > Defects::most_inside * value;
+        if (value == 0 || !(value < 1e-7 || value < least_share * trial.terms[slot] || is_loose)) continue;
+        vector.value(k) = 0;
+        has_dropped = true;
+      }
+      if (!has_dropped) break;
+      defects = try_values(vector, trial, false);
     }
+    return defects;
   }
 
   /// Stores the star, if it finds one, and leaves it in `trial`.
@@ -304,15 +316,18 @@ struct PursueStar {
                                        TrialStar& trial) const {
     if (!pursue(vector, trial, seed, search, within)) return {};
     const Defects of_units = try_values(vector, trial, true);
-    drop_strays(vector, trial);
-    const Defects of_free = try_values(vector, trial, false);
+    const Defects of_free = drop_strays(vector, trial);
     const bool is_free = of_free.outside < Defects::most_outside / 4 &&
                          of_units.largest() > Defects::rounding &&
                          free_values_must_gain * of_free.leak < of_units.leak;
     const Defects defects = is_free ? of_free : try_values(vector, trial, true);
     int size = 0;
     for (int slot = 0; slot < trial.patch.size; ++slot) size += trial.signs[slot] != 0;
-    if (!defects.is_closed() || trial.signs[0] == 0 || size > largest_star) return {};
+    // On the surface of iron that the mass term rules, the defects lie in rows that count for nothing.
+    const bool is_soft = is_last_resort && !is_free && size > 2 &&
+                         defects.largest() < 2 * Defects::most_inside &&
+                         trial.relative_energy(round.a) < 1e-4;
+    if (!(defects.is_closed() || is_soft) || trial.signs[0] == 0 || size > largest_star) return {};
     if (within && (size >= round.lengths[search] || clearly_exceeds(defects.leak, round.leaks[search])))
       return {};
     round.leaks[search] = defects.leak;

@@ -87,6 +87,9 @@ class StarFinder {
     // vain.
     if (!spares_hanging_nodes && pruned > 0.01 * stars_.rows() + 20) {
       has_hanging_nodes_ = true;
+      may_have_more_ = Buffer<std::uint8_t>(context_, a_.rows);
+      launch(context_, a_.rows, FlagEdgesOfCrowdedStars{kernel.pool, may_have_more_.data()});
+      spares_walls_ = false;
       tried_.zero();
       return true;
     }
@@ -103,11 +106,12 @@ class StarFinder {
     int patience = search == quick ? 1 : 2;
     Index total = 0;
     for (int round = 0; round < most_rounds && patience > 0; ++round) {
-      const auto [searches, found] = run_round(search, round);
+      const auto [searches, found] =
+          run_round(search, round % 2 == 0, search == patient && !has_thin_layers_);
       total += found;
       patience -= found <= (search == quick ? futile_yield * searches : 0);
       if (searches == 0) break;
-      spares_walls_ |= search != quick && found < futile_yield * searches;
+      spares_walls_ |= search != quick && !has_hanging_nodes_ && found < futile_yield * searches;
     }
     return total > 0;
   }
@@ -116,6 +120,26 @@ class StarFinder {
   void search_thin_layers() {
     has_thin_layers_ = run(patient);
     if (has_thin_layers_) run(patient);
+  }
+
+  /// A search that failed may succeed now that the stars around it are known. Returns whether any did.
+  bool close_gaps() {
+    if (has_hanging_nodes_) {
+      tried_.zero();
+      return run(thorough);
+    }
+    bool found = false;
+    for (const Search search : {patient, thorough}) {
+      for (const bool bars : {true, false}) {
+        const ReopenGaps reopen{a_, ends_.data(), walls().of_edge.data(), has_thin_layers_, tried_.data()};
+        if (measure(context_, a_.rows, reopen)[0] == 0) return found;
+        spares_walls_ = true;
+        is_closing_gaps_ = search == thorough;
+        found |= run_round(search, bars, false).new_stars > 0;
+        is_closing_gaps_ = false;
+      }
+    }
+    return found;
   }
 
   /// In a mesh most edges have a star, and many have two.
@@ -137,7 +161,8 @@ class StarFinder {
             ends_.data(),
             harvest.stars.data(),
             harvest.pattern->offsets.data(),
-            harvest.leaks.data()};
+            harvest.leaks.data(),
+            has_hanging_nodes_ ? rounds_ : 0};
   }
 
   std::array<double, 3> pursue(Harvest& harvest, Search search, bool bars_full_edges, float gain) {
@@ -147,7 +172,7 @@ class StarFinder {
     Buffer<double> scratch(context_, context_.on_gpu() ? std::size_t{LeastEnergy::doubles} * workers : 0);
     return measure(context_, workers,
                    PursueStar{round_of(harvest), searches, workers, scratch.data(), bars_full_edges,
-                              search == patient, shift_, usual_size_, gain});
+                              search == patient, is_closing_gaps_, shift_, usual_size_, gain});
   }
 
   const Walls& walls() {
@@ -160,13 +185,18 @@ class StarFinder {
     Index new_stars = 0;
   };
 
-  Yield run_round(Search search, int round) {
+  Yield run_round(Search search, bool bars_full_edges, bool only_without_stars) {
     // Once nearly all edges have a star, most of those with only one end on a wall.
     constexpr double few_without_stars = 0.002;
     const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
-    spares_walls_ |= edges - with_one < few_without_stars * edges + 0.04 * (with_one - with_two);
-    const OpenEdges open{ends_.data(), tried_.data(), search, search == patient && !has_thin_layers_,
-                         spares_walls_ ? walls().of_edge.data() : nullptr};
+    spares_walls_ |=
+        !has_hanging_nodes_ && edges - with_one < few_without_stars * edges + 0.04 * (with_one - with_two);
+    const OpenEdges open{ends_.data(),
+                         tried_.data(),
+                         search,
+                         only_without_stars,
+                         spares_walls_ ? walls().of_edge.data() : nullptr,
+                         may_have_more_.empty() ? nullptr : may_have_more_.data()};
     // The last few edges are tried at once, which saves rounds.
     const Index few = a_.rows / (search == quick ? 32 : 128);
     const double open_edges = measure(context_, a_.rows, CountOpenEdges{a_, open})[0];
@@ -175,13 +205,12 @@ class StarFinder {
     launch(context_, a_.rows, FlagSeeds{a_, open, open_edges <= few, flags.data()});
     Harvest harvest(context_, std::move(flags), a_.rows);
     const Index searches = harvest.seeds.count();
+    ++rounds_;
     launch(context_, searches, MarkTried{open, harvest.seeds.data()});
     if (search == quick) {
       launch(context_, searches, GrowUnitStar{round_of(harvest), usual_size_});
     } else {
-      // Barring the edges that have two stars speeds a search, but those at a hanging node have more.
-      pursue(harvest, search, round % 2 == 0 && !has_hanging_nodes_,
-             is_scaled_ ? gain_if_scaled : gain_otherwise);
+      pursue(harvest, search, bars_full_edges, is_scaled_ ? gain_if_scaled : gain_otherwise);
     }
     allocate_entries(context_, *harvest.pattern);
     const Index r = harvest.pattern->entries() > 0 ? merge(harvest) : 0;
@@ -224,10 +253,13 @@ class StarFinder {
   CurlRef a_;
   Buffer<EdgeEnds> ends_;
   Buffer<std::uint8_t> tried_;
+  Buffer<std::uint8_t> may_have_more_;
   bool is_scaled_ = false;
   bool has_thin_layers_ = false;
   bool has_hanging_nodes_ = false;
   bool spares_walls_ = false;
+  bool is_closing_gaps_ = false;
+  Index rounds_ = 0;
   double shift_ = 0;
   int usual_size_ = largest_star - 2;
   Csr<double> stars_;
@@ -245,8 +277,12 @@ std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
   finder.run(thorough);
   finder.search_thin_layers();
   // A wrong star keeps the right one from being sought.
-  for (int attempt = 0; attempt < 3 && finder.prune(attempt == 2) && attempt < 2; ++attempt)
-    finder.run(thorough);
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const bool was_pruned = finder.prune(false);
+    if (was_pruned) finder.run(thorough);
+    if (!finder.close_gaps() && !was_pruned) return finder.stars_if_a_mesh();
+  }
+  finder.prune(true);
   return finder.stars_if_a_mesh();
 }
 

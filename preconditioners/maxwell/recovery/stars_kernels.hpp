@@ -24,12 +24,13 @@ struct OpenEdges {
   bool only_without_stars;
   const Index*
       walls;  ///< As Walls::of_edge. If it is there, one edge in `wall_sample` to a large wall is open.
+  const std::uint8_t* may_have_more;  ///< Null, or flags the edges that are open even with two stars.
   static constexpr std::uint32_t wall_sample = 32;
 
   VPGCR_HD int bit(Index edge) const { return 1 << (2 * search + (ends[edge].first >= 0)); }
   VPGCR_HD bool contains(Index edge) const {
-    if ((only_without_stars ? ends[edge].first : ends[edge].second) >= 0 || (tried[edge] & bit(edge)))
-      return false;
+    const bool is_full = (only_without_stars ? ends[edge].first : ends[edge].second) >= 0;
+    if ((is_full && !(may_have_more && may_have_more[edge])) || (tried[edge] & bit(edge))) return false;
     return !walls || walls[edge] != to_large_wall || shuffled(edge) % wall_sample == 0;
   }
 };
@@ -66,6 +67,22 @@ struct MarkTried {
   VPGCR_HD void operator()(Index search) const {
     const Index edge = seeds[search];
     open.tried[edge] = static_cast<std::uint8_t>(open.tried[edge] | open.bit(edge));
+  }
+};
+
+/// Reopens the edges to a small wall, and those without stars beside them. Returns their count.
+struct ReopenGaps {
+  CurlRef a;
+  const EdgeEnds* ends;
+  const Index* walls;
+  bool all_without_stars;
+  std::uint8_t* tried;
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    bool is_in_gap = walls[row] >= 0 || (all_without_stars && ends[row].first < 0);
+    for (Index e = a.begin(row); !is_in_gap && ends[row].first < 0 && e < a.end(row); ++e)
+      is_in_gap = walls[a.indices[e]] >= 0;
+    tried[row] = is_in_gap ? 0 : 0xFF;
+    return {is_in_gap ? 1.0 : 0.0};
   }
 };
 
@@ -179,6 +196,21 @@ struct ListEnds {
     if ((own.first < 0 && ends[edge].first >= 0) || (own.second < 0 && ends[edge].second >= 0))
       tried[edge] = 0;
     ends[edge] = own;
+  }
+};
+
+/// Flags the edges of the stars that have an edge with more than two.
+struct FlagEdgesOfCrowdedStars {
+  StarPool pool;
+  std::uint8_t* flags;
+  VPGCR_HD void operator()(Index edge) const {
+    bool is_near = false;
+    for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
+      const Index star = pool.stars_of_edge.indices[f];
+      for (Index e = pool.edges_of_star.begin(star); e < pool.edges_of_star.end(star); ++e)
+        is_near |= pool.stars_of_edge.length(pool.edges_of_star.indices[e]) > 2;
+    }
+    flags[edge] = is_near;
   }
 };
 

@@ -106,6 +106,19 @@ struct TrialStar {
     return chord;
   }
 
+  /// g'A g over g' diag(A) g, if the values are +1 and -1.
+  VPGCR_HD double relative_energy(const CurlRef& a) const {
+    double energy = 0;
+    double size = 0;
+    for (int slot = 0; slot < patch.size; ++slot) {
+      if (signs[slot] == 0) continue;
+      const double diagonal = 1 / fabs(a.inverse_diagonal[patch.rows[slot]]);
+      energy += diagonal * signs[slot] * residuals[slot];
+      size += diagonal;
+    }
+    return fabs(energy) / size;
+  }
+
   VPGCR_HD Defects defects() const {
     // Right angles give couplings that are rounding errors alone.
     constexpr float no_coupling = 1e-9F;
@@ -141,13 +154,19 @@ struct SearchRound {
   FoundStar* stars;
   Index* lengths;  ///< 0 where a search fails.
   double* leaks;
+  Index hanging_salt;  ///< 0 without hanging nodes, and otherwise new in each round.
 
-  /// From an edge with one star, a search is for the other, which has no further edge in common with it.
+  /// From an edge with one star, a search is for the other, which has no further edge in common with it. The
+  /// parents of a hanging node do have some, so there a few edges at random keep the search from the first.
   VPGCR_HD bool is_barred(Index seed, Index edge, bool bars_full_edges) const {
     const Index home = ends[seed].first;
     const EdgeEnds other = ends[edge];
-    return home >= 0 &&
-           (other.first == home || other.second == home || (bars_full_edges && other.second >= 0));
+    if (home < 0) return false;
+    const bool is_at_home = other.first == home || other.second == home;
+    const Index second = ends[seed].second;
+    const bool is_at_second = second >= 0 && (other.first == second || other.second == second);
+    if (hanging_salt > 0) return (is_at_home || is_at_second) && shuffled(edge ^ hanging_salt) % 3 == 0;
+    return is_at_home || (bars_full_edges && other.second >= 0);
   }
 
   VPGCR_HD bool has(Index search, Index edge) const {

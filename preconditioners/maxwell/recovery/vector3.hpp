@@ -102,10 +102,3 @@ VPGCR_HD Matrix3 nearest_orthogonal(const Matrix3& a) {
 }
 
 }  // namespace vpgcr
-#include <cstdlib>
-#include <string>
-#define TUNE(n, v)                                                      \
-  ([] {                                                                 \
-    static const float t = getenv("T" #n) ? atof(getenv("T" #n)) : (v); \
-    return t;                                                           \
-  }())

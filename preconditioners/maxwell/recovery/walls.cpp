@@ -1,5 +1,7 @@
 #include "preconditioners/maxwell/recovery/walls.hpp"
 
+#include <algorithm>
+
 #include "preconditioners/maxwell/recovery/walls_kernels.hpp"
 
 namespace vpgcr {
@@ -21,8 +23,10 @@ Walls find_walls(Context& context, const CurlRef& a, const Buffer<EdgeEnds>& end
          UniteWallEdges{a, ends.data(), edges.members.data(), edges.places.data(), {parents.data()}});
   const Partition walls = sets_of(context, parents);
   const Groups groups = group_by(context, walls.labels, walls.count);
+  // A smaller wall may be a few stars that were missed. The upper bound keeps its column short.
+  const Index smallest_true_wall = std::clamp(parents.count() / 16, 2 * largest_star, 512);
   launch(context, parents.count(),
-         SortWallEdges{edges.members.data(), walls.labels.data(), groups.offsets.data(),
+         SortWallEdges{smallest_true_wall, edges.members.data(), walls.labels.data(), groups.offsets.data(),
                        groups.members.data(), found.of_edge.data()});
   return found;
 }

@@ -35,8 +35,7 @@ struct UniteWallEdges {
 };
 
 struct SortWallEdges {
-  /// A smaller wall may be a star or two.
-  static constexpr Index smallest_true_wall = 2 * largest_star;
+  Index smallest_true_wall;
   const Index* rows;
   const Index* walls;
   const Index* offsets;  ///< Of each wall's members.
