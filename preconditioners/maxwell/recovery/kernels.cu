@@ -1,1 +1,51 @@
 #include "backend/cuda/traversal.cuh"
+#include "backend/vector_kernels.hpp"
+#include "preconditioners/maxwell/recovery/curl_part_kernels.hpp"
+#include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
+#include "preconditioners/maxwell/recovery/star_graph_kernels.hpp"
+#include "preconditioners/maxwell/recovery/stars_kernels.hpp"
+#include "preconditioners/maxwell/recovery/walls_kernels.hpp"
+
+namespace vpgcr::cuda {
+
+VPGCR_KERNEL(AdvanceFront)
+VPGCR_KERNEL(BalanceFront)
+VPGCR_KERNEL(BalanceLoneNodes)
+VPGCR_KERNEL(CloseRows)
+VPGCR_KERNEL(CollectEdgeVectors)
+VPGCR_KERNEL(CountEnds)
+VPGCR_KERNEL(CountHiddenNodes)
+VPGCR_KERNEL(CountOpenEdges)
+VPGCR_KERNEL(CountScaledStars)
+VPGCR_KERNEL(CountUnbalancedRows)
+VPGCR_KERNEL(DropLastNodes)
+VPGCR_KERNEL(ElectRoots)
+VPGCR_KERNEL(Fill<EdgeEnds>)
+VPGCR_KERNEL(FlagEdgesOfCrowdedStars)
+VPGCR_KERNEL(FlagEdgesToWalls)
+VPGCR_KERNEL(FlagSeeds)
+VPGCR_KERNEL(FlagStiffNodes)
+VPGCR_KERNEL(FlagUncrowded)
+VPGCR_KERNEL(FlagWinners)
+VPGCR_KERNEL(InvertCoupledDiagonal)
+VPGCR_KERNEL(LabelWallNodes)
+VPGCR_KERNEL(ListEnds)
+VPGCR_KERNEL(MarkTried)
+VPGCR_KERNEL(MarkWholeStars)
+VPGCR_KERNEL(PackStars)
+VPGCR_KERNEL(PairSpokes)
+VPGCR_KERNEL(PickWeights)
+VPGCR_KERNEL(ReconcileEnds)
+VPGCR_KERNEL(RelaxOpenEnds)
+VPGCR_KERNEL(ReopenGaps)
+VPGCR_KERNEL(RepresentWallEdges)
+VPGCR_KERNEL(SampleSeeds)
+VPGCR_KERNEL(ScaleColumns)
+VPGCR_KERNEL(SortWallEdges)
+VPGCR_KERNEL(UniteWallEdges)
+VPGCR_KERNEL(UniteWholeStars)
+
+#define VPGCR_WIDE_KERNELS(W) VPGCR_KERNEL(SampleDiagonalParts<W>)
+VPGCR_EACH_WIDE_TYPE(VPGCR_WIDE_KERNELS)
+
+}  // namespace vpgcr::cuda

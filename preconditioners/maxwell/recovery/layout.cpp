@@ -7,7 +7,6 @@
 
 #include "preconditioners/maxwell/recovery/layout.hpp"
 
-#include <cstdio>
 
 #include "preconditioners/direct/block_inverse.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
@@ -98,7 +97,6 @@ class Layout {
     Buffer<Vector3> turned = vectors_.clone();
     agree_on_frames(turned, 0);
     const auto [spokes, askew] = measure(context_, turned.count(), SnapToAxes{turned.data()});
-    if (getenv("RC")) fprintf(stderr, "askew %g of %g\n", askew, spokes);
     if (askew > 0.01 * spokes) return false;
     vectors_ = std::move(turned);
     return true;
@@ -206,9 +204,6 @@ FieldWeights lay_out(Context& context, const CurlPart& a, const StarGraph& graph
   if (stars == 0) return {};
   // A spoke has two neighbours in a plane, and three or more in space.
   const int dimension = neighbours < 2.3 * spokes ? 2 : 3;
-  if (getenv("RC"))
-    fprintf(stderr, "spokes %g neighbours %g irregular %d\n", spokes / stars, neighbours / spokes,
-            graph.irregular_rows());
   Layout layout(context, a, graph, dimension);
   const bool may_be_lattice = spokes <= 2 * dimension * stars && graph.irregular_rows() == 0;
   if (!may_be_lattice || !layout.align_with_lattice()) layout.glue(clusters);

@@ -58,12 +58,9 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
 
 bool seems_complete(Context& context, const CurlPart& a, const Csr<double>& stars,
                     const Csr<double>& edges_of_wall) {
-  const double u = measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0];
-  const double h = measure(context, edges_of_wall.rows(),
-                           CountHiddenNodes{a.ref(), edges_of_wall.ref(),
-                                            static_cast<Index>(1.5 * stars.entries() / stars.columns())})[0];
-  if (getenv("RC")) fprintf(stderr, "stars %d unbalanced %g hidden %g\n", stars.columns(), u, h);
-  return u == 0 && h == 0;
+  const auto edges_of_one_node = static_cast<Index>(1.5 * stars.entries() / stars.columns());
+  return measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0] == 0 &&
+         measure(context, edges_of_wall.rows(), CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] == 0;
 }
 
 /// The far ends of a group of edges make up a cluster.
@@ -92,23 +89,7 @@ EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl
                                stack(context, stars.back, edges_of_wall, 0)},
                   .is_exact = seems_complete(context, curl, stars.forward, edges_of_wall),
                   .nodes_without_fields = walls.columns()};
-  if (getenv("DUMP")) {
-    FILE* f = fopen(getenv("DUMP"), "w");
-    auto o = stars.back.pattern->offsets.to_host();
-    auto i = stars.back.pattern->indices.to_host();
-    auto v = stars.back.values.to_host();
-    for (size_t r = 0; r + 1 < o.size(); ++r)
-      for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
-    fclose(f);
-  }  // DEBUG
   space.thin_layers = find_thin_layers(context, a, stars, {});
-  if (getenv("RC") && space.thin_layers)
-    fprintf(stderr, "joined %d\n", graph.nodes() - space.thin_layers->node_clusters.count);
-  if (getenv("DUMP") && space.thin_layers) {
-    FILE* f = fopen("/tmp/rec/cl.txt", "w");
-    for (int l : space.thin_layers->node_clusters.labels.to_host()) fprintf(f, "%d\n", l);
-    fclose(f);
-  }  // DEBUG
   interpolate(context, curl, graph, space);
   if (space.thin_layers) cluster_wall_nodes(context, *edges_of_wall.pattern, *space.thin_layers);
   return space;
@@ -137,8 +118,6 @@ template <class W>
 void recover_interpolation(Context& context, const Csr<W>& a, EdgeSpace& space, Notes& notes) {
   const auto phase = context.phase("recovery of the interpolation");
   const CurlPart curl(context, a, parts_to_try(context, a).front());
-  if (getenv("RC") && space.thin_layers)
-    fprintf(stderr, "joined %d\n", space.gradient.back.rows() - space.thin_layers->node_clusters.count);
   interpolate(context, curl, StarGraph::of_given(context, curl, space.gradient), space);
   if (space.axes == 0) return;
   notes.push_back(

@@ -72,8 +72,7 @@ class LeastEnergy {
   static constexpr int vectors = largest_star + 3;
   static constexpr int doubles = vectors * Patch::capacity;
 
-  /// Its `doubles` lie `stride` apart.
-  VPGCR_HD LeastEnergy(double* memory, Index stride) : memory_(memory), stride_(stride) {}
+  VPGCR_HD explicit LeastEnergy(double* memory) : memory_(memory) {}
 
   VPGCR_HD double& residual(int slot) const { return at(largest_star, slot); }
   /// The diagonal of the Schur complement, which a join turns into the step that the edge took.
@@ -124,7 +123,7 @@ class LeastEnergy {
   static_assert(Patch::capacity % batch == 0);
 
   VPGCR_HD double& at(int vector, int slot) const {
-    return memory_[std::int64_t{stride_} * (vector * Patch::capacity + slot)];
+    return memory_[vector * Patch::capacity + slot];
   }
 
   VPGCR_HD double& forward(int k) const { return at(largest_star + 2, largest_star + k); }
@@ -180,7 +179,6 @@ class LeastEnergy {
   }
 
   double* memory_;
-  Index stride_;
   int size_ = 0;
   std::uint8_t members_[largest_star];
   std::uint8_t extents_[largest_star];  ///< The slots that each column of the factor has.
@@ -194,6 +192,7 @@ struct PursueStar {
   SearchRound round;
   Index searches;
   Index workers;
+  Index spacing;  ///< Of the threads that work. Searches diverge, so the fewer share a warp, the faster each is.
   double* scratch;  ///< LeastEnergy::doubles for each worker of a GPU, where they would not fit on the stack.
   bool bars_full_edges;
   /// In a thin layer, edges gain only in twos and threes. With patience, the largest residual then joins.
@@ -361,12 +360,14 @@ struct PursueStar {
     return found;
   }
 
-  VPGCR_HD Sums<double, 3> operator()(Index worker) const {
+  VPGCR_HD Sums<double, 3> operator()(Index thread) const {
+    if (thread % spacing != 0) return {};
+    const Index worker = thread / spacing;
 #ifdef __CUDA_ARCH__
-    const LeastEnergy vector(scratch + worker, workers);
+    const LeastEnergy vector(scratch + std::int64_t{LeastEnergy::doubles} * worker);
 #else
     double on_stack[LeastEnergy::doubles];
-    const LeastEnergy vector(on_stack, 1);
+    const LeastEnergy vector(on_stack);
 #endif
     Sums<double, 3> counts{};
     for (Index search = worker; search < searches; search += workers) {

@@ -4,7 +4,6 @@
 #include "preconditioners/maxwell/recovery/stars.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "preconditioners/maxwell/recovery/star_search_kernels.hpp"
 #include "preconditioners/maxwell/recovery/stars_kernels.hpp"
@@ -62,9 +61,6 @@ class StarFinder {
       }
     }
     const auto [found, free, edges] = counts;
-    if (getenv("RC"))
-      fprintf(stderr, "probe %d: %g found %g free shift %g size %g\n", harvest.seeds.count(), found, free,
-              shift_, edges / found);
     if (found <= 0.15 * harvest.seeds.count()) return false;
     is_scaled_ = free > 0.1 * found;
     usual_size_ = std::min(static_cast<int>(1.6 * edges / found), usual_size_);
@@ -81,7 +77,6 @@ class StarFinder {
     const FlagUncrowded kernel{
         {stars_.ref(), stars_of_edge->ref(), leaks_.data()}, spares_hanging_nodes, flags.data()};
     const double pruned = measure(context_, stars_.rows(), kernel)[0];
-    if (getenv("RC")) fprintf(stderr, "\nP%g ", pruned);
     if (pruned == 0) return false;
     // Wrong stars are rare. So many are the parents of hanging nodes, whose searches have been barred in
     // vain.
@@ -145,7 +140,6 @@ class StarFinder {
   /// In a mesh most edges have a star, and many have two.
   std::optional<Stars> stars_if_a_mesh() {
     const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
-    if (getenv("RC")) fprintf(stderr, "\nedges %g one %g two %g\n", edges, with_one, with_two);
     if (with_one <= 0.3 * edges || with_two <= 0.1 * with_one) return std::nullopt;
     const bool is_scaled =
         measure(context_, stars_.rows(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
@@ -170,8 +164,10 @@ class StarFinder {
     // The scratch memory of a GPU's workers is about as large as A.
     const Index workers = context_.on_gpu() ? std::min(searches, std::max(a_.rows / 256, 256)) : searches;
     Buffer<double> scratch(context_, context_.on_gpu() ? std::size_t{LeastEnergy::doubles} * workers : 0);
-    return measure(context_, workers,
-                   PursueStar{round_of(harvest), searches, workers, scratch.data(), bars_full_edges,
+    constexpr Index threads_of_a_gpu = 1 << 16;
+    const Index spacing = context_.on_gpu() ? std::clamp(threads_of_a_gpu / std::max(workers, 1), 1, 32) : 1;
+    return measure(context_, workers * spacing,
+                   PursueStar{round_of(harvest), searches, workers, spacing, scratch.data(), bars_full_edges,
                               search == patient, is_closing_gaps_, shift_, usual_size_, gain});
   }
 
@@ -213,9 +209,7 @@ class StarFinder {
       pursue(harvest, search, bars_full_edges, is_scaled_ ? gain_if_scaled : gain_otherwise);
     }
     allocate_entries(context_, *harvest.pattern);
-    const Index r = harvest.pattern->entries() > 0 ? merge(harvest) : 0;
-    if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "qtp"[search], searches, r);
-    return {searches, r};
+    return {searches, harvest.pattern->entries() > 0 ? merge(harvest) : 0};
   }
 
   Index merge(Harvest& harvest) {
