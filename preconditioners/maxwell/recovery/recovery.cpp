@@ -23,6 +23,15 @@ std::vector<ComplexPart> parts_to_try(Context& context, const Csr<W>& a) {
   return {ComplexPart::real};
 }
 
+void relax_open_ends(Context& context, const CurlPart& a, Buffer<EdgeVector>& edges) {
+  constexpr int sweeps = 10;
+  Buffer<EdgeVector> relaxed(context, edges.size());
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    launch(context, edges.count(), RelaxOpenEnds{a.ref(), edges.data(), relaxed.data()});
+    edges.swap(relaxed);
+  }
+}
+
 /// `graph` has the first nodes of the space's gradient, or all of them.
 void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, EdgeSpace& space) {
   const FieldWeights fields =
@@ -31,10 +40,12 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   if (fields.axes == 0) return;
   const Csr<double>& stars = graph.gradient().forward;
   // The smoother copes with a few rows that the fields leave out.
-  if (graph.irregular_rows() <= a.rows() / 2000) {
+  constexpr Index rows_for_one_left_out = 2000;
+  if (graph.irregular_rows() <= a.rows() / rows_for_one_left_out) {
     space.edge_vectors = Buffer<EdgeVector>(context, a.rows());
     launch(context, a.rows(),
            CollectEdgeVectors{stars.ref(), fields.weights.data(), space.edge_vectors.data()});
+    if (space.thin_layers) relax_open_ends(context, a, space.edge_vectors);
     return;
   }
   for (int axis = 0; axis < fields.axes; ++axis) {
@@ -47,11 +58,9 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
 
 bool seems_complete(Context& context, const CurlPart& a, const Csr<double>& stars,
                     const Csr<double>& edges_of_wall) {
-  const double u = measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0];
-  const double h = measure(context, edges_of_wall.rows(),
-                           CountHiddenNodes{a.ref(), edges_of_wall.ref(), stars.pattern->ref()})[0];
-  if (getenv("RC")) fprintf(stderr, "stars %d unbalanced %g hidden %g\n", stars.columns(), u, h);
-  return u == 0 && h == 0;
+  const auto edges_of_one_node = static_cast<Index>(1.5 * stars.entries() / stars.columns());
+  return measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0] == 0 &&
+         measure(context, edges_of_wall.rows(), CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] == 0;
 }
 
 /// The far ends of a group of edges make up a cluster.
@@ -80,15 +89,6 @@ EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl
                                stack(context, stars.back, edges_of_wall, 0)},
                   .is_exact = seems_complete(context, curl, stars.forward, edges_of_wall),
                   .nodes_without_fields = walls.columns()};
-  if (getenv("DUMP")) {
-    FILE* f = fopen(getenv("DUMP"), "w");
-    auto o = stars.back.pattern->offsets.to_host();
-    auto i = stars.back.pattern->indices.to_host();
-    auto v = stars.back.values.to_host();
-    for (size_t r = 0; r + 1 < o.size(); ++r)
-      for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
-    fclose(f);
-  }  // DEBUG
   space.thin_layers = find_thin_layers(context, a, stars, {});
   interpolate(context, curl, graph, space);
   if (space.thin_layers) cluster_wall_nodes(context, *edges_of_wall.pattern, *space.thin_layers);
