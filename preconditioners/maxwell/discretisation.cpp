@@ -11,10 +11,7 @@ template <class W>
 Elements from_matrix(Context& context, const Csr<W>& a) {
   Elements found;
   // Without the room for this, there is none for the cycle either.
-  fits_in_memory([&] { found.edges = recover_edge_space(context, a, found.notes); });
-  if (!found.edges) return {};
-  found.recovered = {"gradient"};
-  if (found.edges->axes > 0) found.recovered.emplace_back("interpolation");
+  fits_in_memory([&] { found = recover_elements(context, a); });
   return found;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "preconditioners/maxwell/lower_order_kernels.hpp"
 #include "vpgcr/error.hpp"
@@ -144,7 +146,12 @@ VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 EdgeSpace lowest_edge_space(Context& context, const LowerOrder& lower, const EdgeSpace& whole) {
   EdgeSpace space{{lower.gradient.forward.clone(), lower.gradient.back.clone()}, whole.axes};
-  space.nodes_without_fields = whole.nodes_without_fields;
+  if (whole.nodes_without_fields > 0) {
+    const Index first = whole.gradient.back.rows() - whole.nodes_without_fields;
+    const std::vector<Index> vertices = lower.vertices.members.to_host();
+    space.nodes_without_fields =
+        static_cast<Index>(vertices.end() - std::ranges::lower_bound(vertices, first));
+  }
   if (space.axes > 0) space.edge_vectors = Buffer<EdgeVector>(context, lower.rows());
   const bool has_components = !whole.components.empty();
   for (int axis = 0; axis < space.axes; ++axis) {

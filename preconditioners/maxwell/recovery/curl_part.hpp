@@ -11,19 +11,36 @@ enum class ComplexPart { real, imaginary };
 class CurlPart {
  public:
   template <class W>
-  CurlPart(Context& context, const Csr<W>& a, ComplexPart part)
-      : ref_{a.pattern->ref(),
-             reinterpret_cast<const double*>(a.values.data()) + (part == ComplexPart::imaginary), parts<W>},
-        inverse_diagonal_(context, a.rows()) {
-    launch(context, a.rows(), InvertCoupledDiagonal{ref_, inverse_diagonal_.data()});
-    ref_.inverse_diagonal = inverse_diagonal_.data();
+  CurlPart(Context& context, const Csr<W>& a, ComplexPart part) : pattern_(a.pattern) {
+    refer_to(context, reinterpret_cast<const double*>(a.values.data()) + (part == ComplexPart::imaginary),
+             parts<W>);
+  }
+
+  /// A copy of the block of some rows.
+  CurlPart(Context& context, const CurlPart& whole, const Subset& rows) {
+    const Index count = rows.members.count();
+    const Rearrangement block =
+        extraction(context, *whole.pattern_, {count, rows.members.data(), count, rows.places.data()});
+    pattern_ = block.pattern;
+    own_values_ = Buffer<double>(context, block.sources.size());
+    launch(context, own_values_.count(),
+           CopyCurlValues{whole.ref_, block.sources.data(), own_values_.data()});
+    refer_to(context, own_values_.data(), 1);
   }
 
   [[nodiscard]] const CurlRef& ref() const { return ref_; }
   [[nodiscard]] Index rows() const { return ref_.rows; }
 
  private:
-  CurlRef ref_;
+  void refer_to(Context& context, const double* values, int stride) {
+    inverse_diagonal_ = Buffer<double>(context, pattern_->rows);
+    ref_ = {pattern_->ref(), values, stride, inverse_diagonal_.data()};
+    launch(context, ref_.rows, InvertCoupledDiagonal{ref_, inverse_diagonal_.data()});
+  }
+
+  PatternPtr pattern_;
+  CurlRef ref_{};
+  Buffer<double> own_values_;
   Buffer<double> inverse_diagonal_;
 };
 

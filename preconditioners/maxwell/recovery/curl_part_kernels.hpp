@@ -16,6 +16,13 @@ struct CurlRef : PatternRef {
   VPGCR_HD bool takes_part(Index row) const { return inverse_diagonal[row] != 0; }
 };
 
+struct CopyCurlValues {
+  CurlRef a;
+  const Index* entries;
+  double* values;
+  VPGCR_HD void operator()(Index i) const { values[i] = a.value(entries[i]); }
+};
+
 struct InvertCoupledDiagonal {
   static constexpr bool walks_rows = true;
   /// A curl couples an edge to its neighbours about as strongly as to itself, and a penalty by far less.

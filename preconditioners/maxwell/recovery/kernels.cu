@@ -1,6 +1,7 @@
 #include "backend/cuda/traversal.cuh"
 #include "backend/vector_kernels.hpp"
 #include "preconditioners/maxwell/recovery/curl_part_kernels.hpp"
+#include "preconditioners/maxwell/recovery/orders_kernels.hpp"
 #include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
 #include "preconditioners/maxwell/recovery/star_graph_kernels.hpp"
 #include "preconditioners/maxwell/recovery/stars_kernels.hpp"
@@ -13,6 +14,7 @@ VPGCR_KERNEL(BalanceFront)
 VPGCR_KERNEL(BalanceLoneNodes)
 VPGCR_KERNEL(CloseRows)
 VPGCR_KERNEL(CollectEdgeVectors)
+VPGCR_KERNEL(CopyCurlValues)
 VPGCR_KERNEL(CountEnds)
 VPGCR_KERNEL(CountHiddenNodes)
 VPGCR_KERNEL(CountOpenEdges)
@@ -23,6 +25,7 @@ VPGCR_KERNEL(ElectRoots)
 VPGCR_KERNEL(Fill<EdgeEnds>)
 VPGCR_KERNEL(FlagEdgesOfCrowdedStars)
 VPGCR_KERNEL(FlagEdgesToWalls)
+VPGCR_KERNEL(FlagOrders)
 VPGCR_KERNEL(FlagSeeds)
 VPGCR_KERNEL(FlagStiffNodes)
 VPGCR_KERNEL(FlagUncrowded)
@@ -39,8 +42,10 @@ VPGCR_KERNEL(ReconcileEnds)
 VPGCR_KERNEL(RelaxOpenEnds)
 VPGCR_KERNEL(ReopenGaps)
 VPGCR_KERNEL(RepresentWallEdges)
+VPGCR_KERNEL(SampleOrders)
 VPGCR_KERNEL(SampleSeeds)
 VPGCR_KERNEL(ScaleColumns)
+VPGCR_KERNEL(ShrinkBubbles)
 VPGCR_KERNEL(SortWallEdges)
 VPGCR_KERNEL(UniteWallEdges)
 VPGCR_KERNEL(UniteWholeStars)

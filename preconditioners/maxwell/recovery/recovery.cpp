@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "preconditioners/maxwell/recovery/layout.hpp"
+#include "preconditioners/maxwell/recovery/orders.hpp"
 #include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
-#include "preconditioners/maxwell/recovery/stars.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 
 namespace vpgcr {
@@ -60,7 +60,8 @@ bool seems_complete(Context& context, const CurlPart& a, const Csr<double>& star
                     const Csr<double>& edges_of_wall) {
   const auto edges_of_one_node = static_cast<Index>(1.5 * stars.entries() / stars.columns());
   return measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0] == 0 &&
-         measure(context, edges_of_wall.rows(), CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] == 0;
+         measure(context, edges_of_wall.rows(),
+                 CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] == 0;
 }
 
 /// The far ends of a group of edges make up a cluster.
@@ -75,43 +76,50 @@ void cluster_wall_nodes(Context& context, const Pattern& edges_of_wall, ThinLaye
 }
 
 template <class W>
-EdgeSpace space_of_stars(Context& context, const Csr<W>& a, const CurlPart& curl, const Stars& found) {
+EdgeSpace space_of(Context& context, const Csr<W>& a, const CurlPart& curl, const Gradients& found) {
   const auto phase = context.phase("recovery of the interpolation");
-  const Buffer<Index> order = order_by_first_column(context, *found.rows.pattern);
-  Transfer stars{{}, extract(context, found.rows, {order.count(), order.data(), a.rows(), nullptr})};
+  const Buffer<Index> order = order_by_first_column(context, *found.stars.rows.pattern);
+  Transfer stars{{}, extract(context, found.stars.rows, {order.count(), order.data(), a.rows(), nullptr})};
   stars.forward = transpose(context, stars.back);
+  const Buffer<double>& blurs = found.stars.blurs;
   const StarGraph graph = StarGraph::balancing(
-      context, curl, stars,
-      found.blurs.empty() ? Buffer<double>() : gathered(context, found.blurs.data(), order));
-  const Csr<double> walls = wall_gradients(context, found.wall_nodes, stars.forward);
-  const Csr<double> edges_of_wall = transpose(context, walls);
-  EdgeSpace space{.gradient = {join_rows(context, stars.forward, walls, order.count()),
-                               stack(context, stars.back, edges_of_wall, 0)},
-                  .is_exact = seems_complete(context, curl, stars.forward, edges_of_wall),
-                  .nodes_without_fields = walls.columns()};
-  space.thin_layers = find_thin_layers(context, a, stars, {});
+      context, curl, stars, blurs.empty() ? Buffer<double>() : gathered(context, blurs.data(), order));
+
+  // The nodes that carry no field.
+  Csr<double> others = transpose(context, wall_gradients(context, found.stars.wall_nodes, stars.forward));
+  const bool is_exact = !found.lacks_bubbles && seems_complete(context, curl, stars.forward, others);
+  if (found.bubbles) others = stack(context, others, found.bubbles, 0);
+  EdgeSpace space{.gradient = {join_rows(context, stars.forward, transpose(context, others), order.count()),
+                               stack(context, stars.back, others, 0)},
+                  .thin_layers = find_thin_layers(context, a, stars, {}),
+                  .is_exact = is_exact,
+                  .nodes_without_fields = others.rows()};
   interpolate(context, curl, graph, space);
-  if (space.thin_layers) cluster_wall_nodes(context, *edges_of_wall.pattern, *space.thin_layers);
+  if (space.thin_layers) cluster_wall_nodes(context, *others.pattern, *space.thin_layers);
   return space;
+}
+
+Elements describe(EdgeSpace space, const Gradients& found) {
+  std::vector<std::string> names{"gradient"};
+  if (space.axes > 0) names.emplace_back("interpolation");
+  if (found.is_of_higher_order) names.emplace_back("lowest_order");
+  const std::string text = fmt::format(
+      "A is a matrix of edge elements{}. The gradients of {} nodes were found in it{}.",
+      found.is_of_higher_order ? " of higher order" : "", found.stars.rows.rows(),
+      space.axes > 0 ? fmt::format(", and the nodes were laid out in {} dimensions", space.axes) : "");
+  return {std::move(space), {info("recovered_gradient", text)}, std::move(names)};
 }
 
 }  // namespace
 
 template <class W>
-std::optional<EdgeSpace> recover_edge_space(Context& context, const Csr<W>& a, Notes& notes) {
+Elements recover_elements(Context& context, const Csr<W>& a) {
   for (const ComplexPart part : parts_to_try(context, a)) {
     const CurlPart curl(context, a, part);
-    const std::optional<Stars> stars = find_stars(context, curl);
-    if (!stars) continue;
-    EdgeSpace space = space_of_stars(context, a, curl, *stars);
-    notes.push_back(
-        info("recovered_gradient",
-             fmt::format("A is a matrix of edge elements. The gradients of {} nodes were found in it, "
-                         "and the nodes were laid out in {} dimensions.",
-                         stars->rows.rows(), space.axes)));
-    return space;
+    if (const std::optional<Gradients> found = find_gradients(context, curl))
+      return describe(space_of(context, a, curl, *found), *found);
   }
-  return std::nullopt;
+  return {};
 }
 
 template <class W>
@@ -125,8 +133,8 @@ void recover_interpolation(Context& context, const Csr<W>& a, EdgeSpace& space, 
            fmt::format("The nodes of the gradient were laid out in {} dimensions, from A.", space.axes)));
 }
 
-#define VPGCR_INSTANTIATE(W)                                                             \
-  template std::optional<EdgeSpace> recover_edge_space(Context&, const Csr<W>&, Notes&); \
+#define VPGCR_INSTANTIATE(W)                                   \
+  template Elements recover_elements(Context&, const Csr<W>&); \
   template void recover_interpolation(Context&, const Csr<W>&, EdgeSpace&, Notes&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 

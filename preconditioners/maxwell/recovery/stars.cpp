@@ -67,6 +67,15 @@ class StarFinder {
     return true;
   }
 
+  /// One thorough search from each, for values of any size.
+  Csr<double> stars_from(Buffer<Index> seeds) {
+    Harvest harvest(context_, std::move(seeds), a_.rows);
+    pursue(harvest, thorough, false, gain_if_scaled);
+    allocate_entries(context_, *harvest.pattern);
+    if (harvest.pattern->entries() > 0) merge(harvest);
+    return std::move(stars_);
+  }
+
   [[nodiscard]] bool is_scaled() const { return is_scaled_; }
 
   /// Drops the stars that crowd an edge, and returns whether there were any.
@@ -263,8 +272,11 @@ class StarFinder {
 
 }  // namespace
 
+Csr<double> find_stars_from(Context& context, const CurlPart& a, Buffer<Index> seeds) {
+  return StarFinder(context, a.ref()).stars_from(std::move(seeds));
+}
+
 std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
-  const auto phase = context.phase("recovery of the gradient");
   StarFinder finder(context, a.ref());
   if (!finder.probe()) return std::nullopt;
   if (!finder.is_scaled()) finder.run(quick);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "preconditioners/maxwell/recovery/stars.hpp"
+
+namespace vpgcr {
+
+/// The gradients in a hierarchical basis of any order.
+struct Gradients {
+  Stars stars;  ///< Of the vertices. They lie on the rows of the lowest order.
+  bool is_of_higher_order = false;
+  /// A row for the gradient of each edge's quadratic function. Null if those are basis functions themselves.
+  Csr<double> bubbles{};
+  bool lacks_bubbles = false;
+};
+
+/// Empty if A is not a matrix of edge elements in such a basis.
+std::optional<Gradients> find_gradients(Context& context, const CurlPart& a);
+
+}  // namespace vpgcr
