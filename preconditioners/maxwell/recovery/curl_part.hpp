@@ -30,6 +30,7 @@ class CurlPart {
 
   [[nodiscard]] const CurlRef& ref() const { return ref_; }
   [[nodiscard]] Index rows() const { return ref_.rows; }
+  [[nodiscard]] Index entries() const { return pattern_->entries(); }
 
  private:
   void refer_to(Context& context, const double* values, int stride) {

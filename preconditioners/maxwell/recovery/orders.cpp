@@ -8,12 +8,18 @@
 namespace vpgcr {
 namespace {
 
-bool seems_of_higher_order(Context& context, const CurlPart& a) {
+enum class Basis { lowest_order, hierarchical, other };
+
+Basis guess_basis(Context& context, const CurlPart& a) {
   // A second order has a half or more, and the lowest a twentieth, on its surface.
-  constexpr double least_share = 0.25;
-  const Index samples = std::min(a.rows(), 256);
-  const auto [rows, higher] = measure(context, samples, SampleOrders{{a.ref()}, a.rows() / samples});
-  return higher > least_share * rows;
+  constexpr double least_higher = 0.25;
+  // In a nodal basis of higher order, and with several unknowns on a node, all rows have twins. In a mesh one
+  // element thick, six of seven may.
+  constexpr double most_twins = 0.92;
+  const Index samples = std::clamp(a.rows() / 64, std::min(a.rows(), 64), 256);
+  const auto [rows, higher, twins] = measure(context, samples, SampleOrders{{a.ref()}, a.rows() / samples});
+  if (higher > least_higher * rows) return Basis::hierarchical;
+  return twins < most_twins * rows ? Basis::lowest_order : Basis::other;
 }
 
 Csr<double> on_all_rows(Context& context, const Csr<double>& stars, const Subset& rows) {
@@ -30,32 +36,42 @@ std::optional<Stars> find_stars_among(Context& context, const CurlPart& a, const
   return stars;
 }
 
-Csr<double> find_bubbles(Context& context, const CurlPart& a, const Subset& higher,
-                         const Buffer<Index>& is_partner) {
-  Buffer<Index> seeds(context, higher.members.size() + 1);
-  launch(context, higher.members.count(),
-         Gather<Index>{seeds.data(), is_partner.data(), higher.members.data()});
-  Csr<double> bubbles = find_stars_from(context, CurlPart(context, a, higher), std::move(seeds));
-  if (!bubbles) return {};
+/// Returns whether none is missing.
+bool add_bubbles(Context& context, const CurlPart& a, const Subset& lowest, const Subset& higher,
+                 Csr<double>& nodes) {
+  const Index edges = lowest.members.count();
+  Buffer<Index> seeds(context, higher.members.size());
+  const FlagPartners flag{{a.ref()}, lowest.places.data(), higher.members.data(), seeds.data()};
+  // Either all edges have a partner, or a large mass term lets some gradients pass for one.
+  if (measure(context, seeds.count(), flag)[0] < 0.75 * edges) return true;
+  Csr<double> bubbles = find_stars_from(context, CurlPart(context, a, higher), seeds);
+  if (getenv("RC")) fprintf(stderr, "lowest %d bubbles %d\n", edges, bubbles ? bubbles.rows() : 0);
+  if (!bubbles) return false;
   launch(context, bubbles.rows(), ShrinkBubbles{bubbles.pattern->ref(), bubbles.values.data()});
-  return on_all_rows(context, bubbles, higher);
+  nodes = stack(context, nodes, on_all_rows(context, bubbles, higher), 0);
+  return bubbles.rows() >= 0.99 * edges;
+}
+
+/// An edge from wall to wall is in no star. Two nodes of its own mark it as of the lowest order.
+Csr<double> ends_of_lone_edges(Context& context, const Pattern& stars, Buffer<Index> is_lowest) {
+  launch(context, stars.entries(), UnflagEdgesOfStars{stars.indices.data(), is_lowest.data()});
+  Subset lone = flagged_subset(context, std::move(is_lowest));
+  const Index count = lone.members.count();
+  const Csr<double> heads = transpose(context, indicator(context, {std::move(lone.places), count}));
+  return stack(context, heads, {heads.pattern, filled(context, count, -1.0)}, 0);
 }
 
 std::optional<Gradients> of_higher_order(Context& context, const CurlPart& a) {
   Buffer<Index> is_lowest(context, a.rows() + 1);
   Buffer<Index> is_higher(context, a.rows() + 1);
-  Buffer<Index> is_partner(context, a.rows());
-  const double partners = measure(
-      context, a.rows(), FlagOrders{{a.ref()}, is_lowest.data(), is_higher.data(), is_partner.data()})[0];
-  const Subset lowest = flagged_subset(context, std::move(is_lowest));
+  launch(context, a.rows(), FlagOrders{{a.ref()}, is_lowest.data(), is_higher.data()});
+  const Subset lowest = flagged_subset(context, is_lowest.clone());
   std::optional<Stars> stars = find_stars_among(context, a, lowest);
   if (!stars) return std::nullopt;
   Gradients found{.stars = std::move(*stars), .is_of_higher_order = true};
-  // Either every edge has a partner, or a few other functions pass for one.
-  if (partners < 0.5 * lowest.members.count()) return found;
-  found.bubbles = find_bubbles(context, a, flagged_subset(context, std::move(is_higher)), is_partner);
-  constexpr double nearly_all = 0.98;
-  found.lacks_bubbles = !found.bubbles || found.bubbles.rows() < nearly_all * lowest.members.count();
+  found.other_nodes = ends_of_lone_edges(context, *found.stars.rows.pattern, std::move(is_lowest));
+  found.lacks_bubbles =
+      !add_bubbles(context, a, lowest, flagged_subset(context, std::move(is_higher)), found.other_nodes);
   return found;
 }
 
@@ -63,7 +79,9 @@ std::optional<Gradients> of_higher_order(Context& context, const CurlPart& a) {
 
 std::optional<Gradients> find_gradients(Context& context, const CurlPart& a) {
   const auto phase = context.phase("recovery of the gradient");
-  if (seems_of_higher_order(context, a)) return of_higher_order(context, a);
+  const Basis basis = guess_basis(context, a);
+  if (basis == Basis::other) return std::nullopt;
+  if (basis == Basis::hierarchical) return of_higher_order(context, a);
   std::optional<Stars> stars = find_stars(context, a);
   if (!stars) return std::nullopt;
   return Gradients{std::move(*stars)};

@@ -8,8 +8,9 @@ namespace vpgcr {
 struct Gradients {
   Stars stars;  ///< Of the vertices. They lie on the rows of the lowest order.
   bool is_of_higher_order = false;
-  /// A row for the gradient of each edge's quadratic function. Null if those are basis functions themselves.
-  Csr<double> bubbles{};
+  /// At a higher order: a row for each end of an edge from wall to wall, and one for the gradient of each
+  /// edge's quadratic function, its bubble, unless that is a basis function itself.
+  Csr<double> other_nodes{};
   bool lacks_bubbles = false;
 };
 

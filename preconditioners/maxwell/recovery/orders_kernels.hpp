@@ -3,28 +3,22 @@
 // In a hierarchical basis, a function of higher order lives on some of the elements around an edge, and has a
 // far smaller curl than that edge's function of the lowest order.
 
+#include "backend/atomic.hpp"
 #include "preconditioners/maxwell/recovery/curl_part_kernels.hpp"
 
 namespace vpgcr {
 
 struct RowOrders {
-  enum Kind {
-    lowest,
-    higher,
-    /// Of higher order, on an edge, and with a curl. Together with functions on faces it makes up a gradient.
-    partner
-  };
   /// Of the diagonals. It is 4.4 for EMerge's second function on an edge, and above 8 for the others known.
   /// Between two functions of the lowest order, one in a thousand reaches it.
   static constexpr double least_ratio = 3.5;
-  /// The mass term alone gives less.
-  static constexpr double ratio_of_a_gradient = 10;
   /// Programs drop entries that happen to be zero.
   static constexpr Index entries_for_one_missing = 10;
   CurlRef a;
 
   VPGCR_HD bool covers(Index outer, Index inner) const {
     Index spare = a.length(inner) / entries_for_one_missing;
+    if (a.length(outer) < a.length(inner) - spare) return false;
     Index f = a.begin(outer);
     const Index last = a.end(outer) - 1;
     for (Index e = a.begin(inner), end = a.end(inner); e < end && spare >= 0; ++e) {
@@ -34,54 +28,83 @@ struct RowOrders {
     return spare >= 0;
   }
 
-  /// Of a row that takes part.
-  VPGCR_HD Kind kind_of(Index row) const {
-    Kind kind = lowest;
-    const Index slack = a.length(row) / entries_for_one_missing;
+  VPGCR_HD double ratio(Index other, Index row) const {
+    return a.takes_part(other) ? fabs(a.inverse_diagonal[row] / a.inverse_diagonal[other]) : 0;
+  }
+
+  VPGCR_HD bool have_one_pattern(Index one, Index other) const {
+    const Index slack = a.length(one) / entries_for_one_missing;
+    return a.length(other) <= a.length(one) + slack && covers(other, one);
+  }
+
+  VPGCR_HD bool is_higher(Index row) const {
     for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
-      const Index other = a.indices[e];
-      if (!a.takes_part(other)) continue;
-      const double ratio = fabs(a.inverse_diagonal[row] / a.inverse_diagonal[other]);
-      const Index excess = a.length(other) - a.length(row);
-      const bool may_be_partner = excess <= slack && ratio < ratio_of_a_gradient;
-      if (ratio < least_ratio || excess < -slack || (kind == higher && !may_be_partner) ||
-          !covers(other, row))
-        continue;
-      if (may_be_partner) return partner;
-      kind = higher;
+      if (ratio(a.indices[e], row) >= least_ratio && covers(a.indices[e], row)) return true;
     }
-    return kind;
+    return false;
   }
 };
 
-/// Counts the rows of a sample that take part, and those of them that are of higher order.
+/// Counts the rows of a sample that take part, those of higher order, and those that share their pattern.
 struct SampleOrders {
   static constexpr bool heavy = true;
+  /// The work grows with the square of a row's length.
+  static constexpr Index longest_row = 1000;
   RowOrders orders;
   Index stride;
-  VPGCR_HD Sums<double, 2> operator()(Index sample) const {
+  VPGCR_HD Sums<double, 3> operator()(Index sample) const {
+    const CurlRef& a = orders.a;
     const Index row = sample * stride + static_cast<Index>(shuffled(sample) % stride);
-    if (!orders.a.takes_part(row)) return {};
-    return {1, orders.kind_of(row) == RowOrders::lowest ? 0.0 : 1.0};
+    if (!a.takes_part(row) || a.length(row) > longest_row) return {};
+    bool has_twin = false;
+    for (Index e = a.begin(row); e < a.end(row) && !has_twin; ++e)
+      has_twin =
+          a.indices[e] != row && a.takes_part(a.indices[e]) && orders.have_one_pattern(row, a.indices[e]);
+    return {1, orders.is_higher(row) ? 1.0 : 0.0, has_twin ? 1.0 : 0.0};
   }
 };
 
-/// Returns the count of partners.
 struct FlagOrders {
   static constexpr bool heavy = true;
   static constexpr bool walks_rows = true;
   RowOrders orders;
   Index* is_lowest;
   Index* is_higher;
-  Index* is_partner;
-  VPGCR_HD Sums<double, 1> operator()(Index row) const {
-    const bool takes_part = orders.a.takes_part(row);
-    const RowOrders::Kind kind = takes_part ? orders.kind_of(row) : RowOrders::higher;
-    is_lowest[row] = kind == RowOrders::lowest;
-    is_higher[row] = takes_part && kind != RowOrders::lowest;
-    is_partner[row] = kind == RowOrders::partner;
-    return {kind == RowOrders::partner ? 1.0 : 0.0};
+  VPGCR_HD void operator()(Index row) const {
+    const bool takes_part = orders.a.takes_part(row) && orders.a.length(row) <= SampleOrders::longest_row;
+    is_higher[row] = takes_part && orders.is_higher(row);
+    is_lowest[row] = takes_part && !is_higher[row];
   }
+};
+
+/// An edge's partner is a second function on it that has a curl. Together with functions on the faces around,
+/// it makes up a gradient. Returns their count.
+struct FlagPartners {
+  static constexpr bool heavy = true;
+  static constexpr bool walks_rows = true;
+  /// The mass term alone leaves a diagonal further below the edge's.
+  static constexpr double ratio_of_a_gradient = 10;
+  RowOrders orders;
+  const Index* lowest_places;
+  const Index* higher_rows;
+  Index* flags;
+  VPGCR_HD Sums<double, 1> operator()(Index place) const {
+    const Index row = higher_rows[place];
+    bool is_partner = false;
+    for (Index e = orders.a.begin(row); e < orders.a.end(row) && !is_partner; ++e) {
+      const Index edge = orders.a.indices[e];
+      is_partner = lowest_places[edge] >= 0 && orders.ratio(edge, row) < ratio_of_a_gradient &&
+                   orders.have_one_pattern(row, edge);
+    }
+    flags[place] = is_partner;
+    return {is_partner ? 1.0 : 0.0};
+  }
+};
+
+struct UnflagEdgesOfStars {
+  const Index* edges;
+  Index* flags;
+  VPGCR_HD void operator()(Index entry) const { atomic_store(flags + edges[entry], 0); }
 };
 
 /// Small factors leave the vertices' constant as the one that multigrid looks for. Unequal ones keep a row

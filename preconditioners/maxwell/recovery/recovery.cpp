@@ -56,12 +56,11 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   }
 }
 
-bool seems_complete(Context& context, const CurlPart& a, const Csr<double>& stars,
-                    const Csr<double>& edges_of_wall) {
+bool walls_hide_nodes(Context& context, const CurlPart& a, const Csr<double>& stars,
+                      const Csr<double>& edges_of_wall) {
   const auto edges_of_one_node = static_cast<Index>(1.5 * stars.entries() / stars.columns());
-  return measure(context, stars.rows(), CountUnbalancedRows{stars.ref()})[0] == 0 &&
-         measure(context, edges_of_wall.rows(),
-                 CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] == 0;
+  return measure(context, edges_of_wall.rows(),
+                 CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] > 0;
 }
 
 /// The far ends of a group of edges make up a cluster.
@@ -76,7 +75,8 @@ void cluster_wall_nodes(Context& context, const Pattern& edges_of_wall, ThinLaye
 }
 
 template <class W>
-EdgeSpace space_of(Context& context, const Csr<W>& a, const CurlPart& curl, const Gradients& found) {
+std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlPart& curl,
+                                  const Gradients& found) {
   const auto phase = context.phase("recovery of the interpolation");
   const Buffer<Index> order = order_by_first_column(context, *found.stars.rows.pattern);
   Transfer stars{{}, extract(context, found.stars.rows, {order.count(), order.data(), a.rows(), nullptr})};
@@ -85,10 +85,28 @@ EdgeSpace space_of(Context& context, const Csr<W>& a, const CurlPart& curl, cons
   const StarGraph graph = StarGraph::balancing(
       context, curl, stars, blurs.empty() ? Buffer<double>() : gathered(context, blurs.data(), order));
 
+  // A nodal basis of higher order has small null vectors too, but they make up no mesh.
+  constexpr double most_unbalanced = 0.15;
+  const double unbalanced = measure(context, a.rows(), CountUnbalancedRows{stars.forward.ref()})[0];
+  if (unbalanced > most_unbalanced * a.rows()) return std::nullopt;
+
   // The nodes that carry no field.
   Csr<double> others = transpose(context, wall_gradients(context, found.stars.wall_nodes, stars.forward));
-  const bool is_exact = !found.lacks_bubbles && seems_complete(context, curl, stars.forward, others);
-  if (found.bubbles) others = stack(context, others, found.bubbles, 0);
+  const bool is_exact =
+      unbalanced == 0 && !found.lacks_bubbles && !walls_hide_nodes(context, curl, stars.forward, others);
+  if (getenv("RC"))
+    fprintf(stderr, "\nstars %d others %d exact %d unbalanced %g\n", order.count(), others.rows(), is_exact,
+            measure(context, a.rows(), CountUnbalancedRows{stars.forward.ref()})[0]);
+  if (getenv("DUMP")) {
+    FILE* f = fopen(getenv("DUMP"), "w");
+    auto o = stars.back.pattern->offsets.to_host();
+    auto i = stars.back.pattern->indices.to_host();
+    auto v = stars.back.values.to_host();
+    for (size_t r = 0; r + 1 < o.size(); ++r)
+      for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
+    fclose(f);
+  }  // DEBUG
+  if (found.other_nodes) others = stack(context, others, found.other_nodes, 0);
   EdgeSpace space{.gradient = {join_rows(context, stars.forward, transpose(context, others), order.count()),
                                stack(context, stars.back, others, 0)},
                   .thin_layers = find_thin_layers(context, a, stars, {}),
@@ -116,8 +134,10 @@ template <class W>
 Elements recover_elements(Context& context, const Csr<W>& a) {
   for (const ComplexPart part : parts_to_try(context, a)) {
     const CurlPart curl(context, a, part);
-    if (const std::optional<Gradients> found = find_gradients(context, curl))
-      return describe(space_of(context, a, curl, *found), *found);
+    const std::optional<Gradients> found = find_gradients(context, curl);
+    if (!found) continue;
+    if (std::optional<EdgeSpace> space = space_of(context, a, curl, *found))
+      return describe(std::move(*space), *found);
   }
   return {};
 }

@@ -122,9 +122,7 @@ class LeastEnergy {
   static constexpr int batch = 8;
   static_assert(Patch::capacity % batch == 0);
 
-  VPGCR_HD double& at(int vector, int slot) const {
-    return memory_[vector * Patch::capacity + slot];
-  }
+  VPGCR_HD double& at(int vector, int slot) const { return memory_[vector * Patch::capacity + slot]; }
 
   VPGCR_HD double& forward(int k) const { return at(largest_star + 2, largest_star + k); }
   VPGCR_HD double multiplier(int k, int later) const {
@@ -192,19 +190,25 @@ struct PursueStar {
   SearchRound round;
   Index searches;
   Index workers;
-  Index spacing;  ///< Of the threads that work. Searches diverge, so the fewer share a warp, the faster each is.
+  Index spacing;  ///< Of the threads that work. Searches diverge, so the fewer share a warp, the faster each
+                  ///< is.
   double* scratch;  ///< LeastEnergy::doubles for each worker of a GPU, where they would not fit on the stack.
   bool bars_full_edges;
   /// In a thin layer, edges gain only in twos and threes. With patience, the largest residual then joins.
   bool is_patient;
   bool is_last_resort;
+  /// In a plane every closed loop of elements is a null vector, and only the shortest is a star.
+  bool is_breadth_first;
   double shift;  ///< A share of the diagonal that is added to it, to make up for a negative mass term.
   int usual_size;
-  float free_values_must_gain;  ///< The factor by which they must lower the defects, to be believed.
+  bool is_scaled;  ///< Whether the basis is known to be.
+
+  static constexpr float most_leak_by_chance = 0.02F;
 
   /// The slot to join next, or -1.
   VPGCR_HD int next_edge(const LeastEnergy& vector, const TrialStar& trial) const {
     constexpr double rounding = 1e-13;
+    constexpr double gain_that_closes = 0.6;
     const double least_gain = is_patient ? 0.03 : 0.003;
     const double* inverses = round.a.inverse_diagonal;
     const double of_seed = inverses[trial.patch.rows[0]];
@@ -216,6 +220,7 @@ struct PursueStar {
     int gap = -1;
     double most = 0;
     int largest = -1;
+    int nearest = -1;
     for (int slot = 1; slot < trial.patch.size; ++slot) {
       if (trial.signs[slot] != 0) continue;
       const double inverse = fabs(inverses[trial.patch.rows[slot]]);
@@ -226,6 +231,7 @@ struct PursueStar {
         best = residual / pivot * residual;
         gainful = slot;
       }
+      if (nearest < 0 && residual * inverse > rounding) nearest = slot;
       // An edge in iron gains next to nothing beside a mass term, but it is missing all the same.
       if (residual * inverse > widest) {
         widest = residual * inverse;
@@ -236,6 +242,7 @@ struct PursueStar {
         largest = slot;
       }
     }
+    if (is_breadth_first && gainful >= 0 && best < gain_that_closes * fabs(vector.energy())) return nearest;
     return gainful >= 0 ? gainful : gap >= 0 ? gap : largest;
   }
 
@@ -316,6 +323,9 @@ struct PursueStar {
     if (!pursue(vector, trial, seed, search, within)) return {};
     const Defects of_units = try_values(vector, trial, true);
     const Defects of_free = drop_strays(vector, trial);
+    // Free values always fit a little better. Unless the basis is known to be scaled, they must fit far
+    // better.
+    const float free_values_must_gain = is_scaled ? 2 : 10;
     const bool is_free = of_free.outside < Defects::most_outside / 4 &&
                          of_units.largest() > Defects::rounding &&
                          free_values_must_gain * of_free.leak < of_units.leak;
@@ -326,7 +336,13 @@ struct PursueStar {
     const bool is_soft = is_last_resort && !is_free && size > 2 &&
                          defects.largest() < 2 * Defects::most_inside &&
                          trial.relative_energy(round.a) < 1e-4;
+    if (getenv("RC2") && is_last_resort)
+      printf("k %d size %d free %d out %.1e in %.1e leak %.1e | %.1e %.1e %.1e s0 %d\n", vector.size(), size,
+             is_free, defects.outside, defects.inside, defects.leak, of_free.outside, of_free.inside,
+             of_free.leak, trial.signs[0]);
     if (!(defects.is_closed() || is_soft) || trial.signs[0] == 0 || size > largest_star) return {};
+    // In a scaled basis, whole values pass the loose test where edges happen to be of like length.
+    if (is_scaled && !is_free && defects.leak > most_leak_by_chance) return {};
     if (within && (size >= round.lengths[search] || clearly_exceeds(defects.leak, round.leaks[search])))
       return {};
     round.leaks[search] = defects.leak;

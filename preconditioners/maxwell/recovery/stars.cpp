@@ -13,11 +13,11 @@ namespace {
 
 enum Search { quick, thorough, patient };
 
-/// Free values always fit a little better. Unless the basis is known to be scaled, they must fit far better.
-constexpr float gain_if_scaled = 2;
-constexpr float gain_otherwise = 10;
 /// Outweighs the negative mass term of a wave that has five cells to its length.
 constexpr double shift_for_waves = 0.08;
+
+/// That of quadrilaterals.
+constexpr Index longest_row_in_a_plane = 7;
 
 /// The seeds of a round, and room for what they lead to.
 struct Harvest {
@@ -35,12 +35,13 @@ struct Harvest {
 
 class StarFinder {
  public:
-  StarFinder(Context& context, const CurlRef& a)
+  StarFinder(Context& context, const CurlPart& a)
       : context_(context),
-        a_(a),
-        ends_(context, a.rows),
-        tried_(Buffer<std::uint8_t>::zeros(context, a.rows)) {
-    launch(context, a.rows, Fill<EdgeEnds>{ends_.data(), {-1, -1}});
+        a_(a.ref()),
+        is_plane_(a.entries() <= std::int64_t{longest_row_in_a_plane} * a.rows()),
+        ends_(context, a.rows()),
+        tried_(Buffer<std::uint8_t>::zeros(context, a.rows())) {
+    launch(context, a.rows(), Fill<EdgeEnds>{ends_.data(), {-1, -1}});
   }
 
   /// Whether searches from a sample of the edges find stars. They also tell whether the basis is scaled.
@@ -50,10 +51,10 @@ class StarFinder {
     Buffer<Index> flags(context_, a_.rows + 1);
     launch(context_, a_.rows, SampleSeeds{a_, std::max(a_.rows / samples, 1), flags.data()});
     Harvest harvest(context_, std::move(flags), a_.rows);
-    auto counts = pursue(harvest, thorough, false, gain_otherwise);
+    auto counts = pursue(harvest, thorough, false);
     if (counts[0] < 0.6 * harvest.seeds.count()) {
       shift_ = shift_for_waves;
-      const auto with_shift = pursue(harvest, thorough, false, gain_otherwise);
+      const auto with_shift = pursue(harvest, thorough, false);
       if (with_shift[0] > 1.3 * counts[0]) {
         counts = with_shift;
       } else {
@@ -61,22 +62,32 @@ class StarFinder {
       }
     }
     const auto [found, free, edges] = counts;
-    if (found <= 0.15 * harvest.seeds.count()) return false;
+    if (getenv("RC"))
+      fprintf(stderr, "probe %d: %g found %g free shift %g size %g\n", harvest.seeds.count(), found, free,
+              shift_, edges / found);
+    // A mesh gives a half or more, unless the mass term rules most of it. No star has under three edges.
+    constexpr double least_yield = 0.15;
+    if (found <= least_yield * harvest.seeds.count() || edges < 3 * found) return false;
     is_scaled_ = free > 0.1 * found;
     usual_size_ = std::min(static_cast<int>(1.6 * edges / found), usual_size_);
     return true;
   }
 
-  /// One thorough search from each, for values of any size.
-  Csr<double> stars_from(Buffer<Index> seeds) {
-    Harvest harvest(context_, std::move(seeds), a_.rows);
-    pursue(harvest, thorough, false, gain_if_scaled);
-    allocate_entries(context_, *harvest.pattern);
-    if (harvest.pattern->entries() > 0) merge(harvest);
+  /// Searches from each flagged row, for values of any size.
+  Csr<double> stars_from(const Buffer<Index>& seeds) {
+    is_scaled_ = true;
+    for (const Search search : {thorough, patient}) {
+      Buffer<Index> flags(context_, a_.rows + 1);
+      launch(context_, a_.rows, FlagSeedsWithoutStars{seeds.data(), ends_.data(), flags.data()});
+      Harvest harvest(context_, std::move(flags), a_.rows);
+      if (pursue(harvest, search, false)[0] == 0) break;
+      allocate_entries(context_, *harvest.pattern);
+      merge(harvest);
+    }
     return std::move(stars_);
   }
 
-  [[nodiscard]] bool is_scaled() const { return is_scaled_; }
+  [[nodiscard]] bool suits_quick_search() const { return !is_scaled_ && !is_plane_; }
 
   /// Drops the stars that crowd an edge, and returns whether there were any.
   bool prune(bool spares_hanging_nodes) {
@@ -85,11 +96,12 @@ class StarFinder {
     Buffer<Index> flags(context_, stars_.rows() + 1);
     const FlagUncrowded kernel{
         {stars_.ref(), stars_of_edge->ref(), leaks_.data()}, spares_hanging_nodes, flags.data()};
-    const double pruned = measure(context_, stars_.rows(), kernel)[0];
+    const auto [pruned, with_fractions] = measure(context_, stars_.rows(), kernel);
+    if (getenv("RC")) fprintf(stderr, "P%g ", pruned);
     if (pruned == 0) return false;
     // Wrong stars are rare. So many are the parents of hanging nodes, whose searches have been barred in
     // vain.
-    if (!spares_hanging_nodes && pruned > 0.01 * stars_.rows() + 20) {
+    if (!spares_hanging_nodes && with_fractions > 0.01 * stars_.rows() + 20) {
       has_hanging_nodes_ = true;
       may_have_more_ = Buffer<std::uint8_t>(context_, a_.rows);
       launch(context_, a_.rows, FlagEdgesOfCrowdedStars{kernel.pool, may_have_more_.data()});
@@ -168,16 +180,17 @@ class StarFinder {
             has_hanging_nodes_ ? rounds_ : 0};
   }
 
-  std::array<double, 3> pursue(Harvest& harvest, Search search, bool bars_full_edges, float gain) {
+  std::array<double, 3> pursue(Harvest& harvest, Search search, bool bars_full_edges) {
     const Index searches = harvest.seeds.count();
     // The scratch memory of a GPU's workers is about as large as A.
     const Index workers = context_.on_gpu() ? std::min(searches, std::max(a_.rows / 256, 256)) : searches;
     Buffer<double> scratch(context_, context_.on_gpu() ? std::size_t{LeastEnergy::doubles} * workers : 0);
     constexpr Index threads_of_a_gpu = 1 << 16;
     const Index spacing = context_.on_gpu() ? std::clamp(threads_of_a_gpu / std::max(workers, 1), 1, 32) : 1;
-    return measure(context_, workers * spacing,
-                   PursueStar{round_of(harvest), searches, workers, spacing, scratch.data(), bars_full_edges,
-                              search == patient, is_closing_gaps_, shift_, usual_size_, gain});
+    return measure(
+        context_, workers * spacing,
+        PursueStar{round_of(harvest), searches, workers, spacing, scratch.data(), bars_full_edges,
+                   search == patient, is_closing_gaps_, is_plane_, shift_, usual_size_, is_scaled_});
   }
 
   const Walls& walls() {
@@ -215,9 +228,10 @@ class StarFinder {
     if (search == quick) {
       launch(context_, searches, GrowUnitStar{round_of(harvest), usual_size_});
     } else {
-      pursue(harvest, search, bars_full_edges, is_scaled_ ? gain_if_scaled : gain_otherwise);
+      pursue(harvest, search, bars_full_edges);
     }
     allocate_entries(context_, *harvest.pattern);
+    if (getenv("RC")) fprintf(stderr, "[%d] %c%d ", leaks_.count(), "qtp"[search], searches);
     return {searches, harvest.pattern->entries() > 0 ? merge(harvest) : 0};
   }
 
@@ -254,6 +268,7 @@ class StarFinder {
 
   Context& context_;
   CurlRef a_;
+  bool is_plane_;
   Buffer<EdgeEnds> ends_;
   Buffer<std::uint8_t> tried_;
   Buffer<std::uint8_t> may_have_more_;
@@ -272,14 +287,14 @@ class StarFinder {
 
 }  // namespace
 
-Csr<double> find_stars_from(Context& context, const CurlPart& a, Buffer<Index> seeds) {
-  return StarFinder(context, a.ref()).stars_from(std::move(seeds));
+Csr<double> find_stars_from(Context& context, const CurlPart& a, const Buffer<Index>& seeds) {
+  return StarFinder(context, a).stars_from(seeds);
 }
 
 std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
-  StarFinder finder(context, a.ref());
+  StarFinder finder(context, a);
   if (!finder.probe()) return std::nullopt;
-  if (!finder.is_scaled()) finder.run(quick);
+  if (finder.suits_quick_search()) finder.run(quick);
   finder.run(thorough);
   finder.search_thin_layers();
   // A wrong star keeps the right one from being sought.

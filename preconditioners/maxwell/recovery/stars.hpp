@@ -18,8 +18,7 @@ struct Stars {
 /// Each has been checked against A. Empty if A is not a matrix of lowest-order edge elements.
 std::optional<Stars> find_stars(Context& context, const CurlPart& a);
 
-/// A row for each star that a search from the flagged rows finds; null if there is none. `seeds` has a spare
-/// slot.
-Csr<double> find_stars_from(Context& context, const CurlPart& a, Buffer<Index> seeds);
+/// A row for each star that a search from the flagged rows finds; null if there is none.
+Csr<double> find_stars_from(Context& context, const CurlPart& a, const Buffer<Index>& seeds);
 
 }  // namespace vpgcr

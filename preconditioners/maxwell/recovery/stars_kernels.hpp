@@ -53,6 +53,13 @@ struct FlagSeeds {
   }
 };
 
+struct FlagSeedsWithoutStars {
+  const Index* seeds;
+  const EdgeEnds* ends;
+  Index* flags;
+  VPGCR_HD void operator()(Index row) const { flags[row] = seeds[row] && ends[row].first < 0; }
+};
+
 struct CountOpenEdges {
   CurlRef a;
   OpenEdges open;
@@ -120,7 +127,8 @@ struct StarPool {
 };
 
 /// An edge has two ends. Flags the stars that are not the worst of three or more on any edge, and returns how
-/// many are. With `spares_hanging_nodes`, only those count that cannot be the parent of such a node.
+/// many are, and how many of those have values other than +1 and -1. With `spares_hanging_nodes`, only those
+/// count that cannot be the parent of such a node.
 struct FlagUncrowded {
   StarPool pool;
   bool spares_hanging_nodes;
@@ -134,7 +142,7 @@ struct FlagUncrowded {
            (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
   }
 
-  VPGCR_HD Sums<double, 1> operator()(Index star) const {
+  VPGCR_HD Sums<double, 2> operator()(Index star) const {
     bool stays = true;
     for (Index e = pool.edges_of_star.begin(star); stays && e < pool.edges_of_star.end(star); ++e) {
       const Index edge = pool.edges_of_star.indices[e];
@@ -143,7 +151,8 @@ struct FlagUncrowded {
         stays = pool.stars_of_edge.indices[f] != star && !is_worse(star, pool.stars_of_edge.indices[f]);
     }
     flags[star] = stays;
-    return {stays ? 0.0 : 1.0};
+    if (stays) return {};
+    return {1, pool.has_unit_values(star) ? 0.0 : 1.0};
   }
 };
 
