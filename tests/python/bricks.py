@@ -32,10 +32,16 @@ class Line:
         self.to_cells = sp.csr_array((np.ones(len(nodes)), (np.arange(len(nodes)), nodes)))
 
         slopes = legendre.legder(np.linalg.inv(legendre.legvander(self.lobatto, order)))
-        self.derivative = sp.kron(sp.eye_array(cells), 2 * legendre.legval(self.gauss, slopes).T) @ self.to_cells
+        self.derivative = (
+            sp.kron(sp.eye_array(cells), 2 * legendre.legval(self.gauss, slopes).T) @ self.to_cells
+        )
         self.constants = sp.kron(sp.eye_array(cells), np.ones((order, 1)))
-        self.positions = np.append(planes[:-1, None] + self.widths[:, None] * (self.lobatto[:-1] + 1) / 2, planes[-1])
-        self.hats = sp.csr_array(np.column_stack([np.interp(self.positions, planes, e) for e in np.eye(cells + 1)]))
+        self.positions = np.append(
+            planes[:-1, None] + self.widths[:, None] * (self.lobatto[:-1] + 1) / 2, planes[-1]
+        )
+        self.hats = sp.csr_array(
+            np.column_stack([np.interp(self.positions, planes, e) for e in np.eye(cells + 1)])
+        )
         self.off_walls = sp.eye_array(len(self.positions), format="csr")[1:-1]
 
     def mass(self, continuous, material=1):
@@ -91,7 +97,9 @@ def edge_bricks(planes, order, beta):
         b=_random_solution(A),
         prolongation=free @ by_axis(lambda line: line.constants, lambda line: line.hats[:, 1:-1]),
         gradient=free @ sp.vstack([derivative(axis, []) for axis in range(3)]),
-        coordinates=np.stack(np.meshgrid(*(line.positions for line in lines), indexing="ij"), axis=-1).reshape(-1, 3),
+        coordinates=np.stack(
+            np.meshgrid(*(line.positions for line in lines), indexing="ij"), axis=-1
+        ).reshape(-1, 3),
     )
 
 
@@ -103,6 +111,10 @@ def nodal_bricks(planes, order):
         return line.derivative.T @ line.mass(False) @ line.derivative if is_derived else line.mass(True)
 
     free = kron([line.off_walls for line in lines])
-    A = free @ sum(kron([factor(line, k == axis) for k, line in enumerate(lines)]) for axis in range(3)) @ free.T
+    A = (
+        free
+        @ sum(kron([factor(line, k == axis) for k, line in enumerate(lines)]) for axis in range(3))
+        @ free.T
+    )
     A = sp.csr_array((A + A.T) / 2)
     return Bricks(A=A, b=_random_solution(A), prolongation=free @ kron([line.hats for line in lines]))

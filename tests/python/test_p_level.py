@@ -42,7 +42,10 @@ def check(A, b, most_steps, **arguments):
     assert report.iterations <= most_steps
     live = np.flatnonzero(A.diagonal())
     factors = splu(
-        sp.csc_array(A[live][:, live]), "MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True}
+        sp.csc_array(A[live][:, live]),
+        "MMD_AT_PLUS_A",
+        diag_pivot_thresh=0.01,
+        options={"SymmetricMode": True},
     )
     exact = factors.solve(b[live])
     assert np.linalg.norm(x[live] - exact) <= 1e-4 * np.linalg.norm(exact)
@@ -166,7 +169,9 @@ def test_thin_layers_in_a_nodal_basis():
 
 def interpolation_of(system):
     half_edges = system.gradient @ system.coordinates / 2
-    components = sp.hstack([sp.diags_array(each) @ abs(system.gradient) for each in half_edges.T], format="csr")
+    components = sp.hstack(
+        [sp.diags_array(each) @ abs(system.gradient) for each in half_edges.T], format="csr"
+    )
     return components[:, np.arange(system.coordinates.size).reshape(3, -1).T.ravel()]
 
 
