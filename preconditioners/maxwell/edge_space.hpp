@@ -17,12 +17,17 @@ struct EdgeInput {
   Buffer<double> coordinates{};    ///< One column for each axis; may be empty.
   std::optional<int> dimension{};  ///< Of the interpolation.
   bool may_recover = false;        ///< Whether what is missing may be sought in A.
+  /// Those with imaginary parts. `transfers` has their real parts.
+  std::map<std::string_view, Csr<ComplexDouble>> complex_transfers{};
 };
 
 /// A map from nodal unknowns to the rows of A, with its transpose.
 struct Transfer {
   Csr<double> forward;
   Csr<double> back;
+  /// Of a Floquet cell: the matrix and its adjoint, of which the two above are the real parts. Else empty.
+  Csr<ComplexDouble> complex_forward{};
+  Csr<ComplexDouble> complex_back{};
 };
 
 /// Nodes that short edges join across a thin layer, and the edges grouped by their pair of such clusters.
@@ -39,7 +44,17 @@ struct EdgeSpace {
   Buffer<EdgeVector> edge_vectors{};   ///< From the coordinates of lowest-order elements.
   std::vector<Transfer> components{};  ///< From the caller's interpolation.
   std::optional<ThinLayers> thin_layers{};
+  /// A gradient that was found in A may lack columns, or have blurred ones. It then only speeds the solve.
+  bool is_exact = true;
+  /// The last columns of the gradient, which carry a potential but no vector field.
+  Index nodes_without_fields = 0;
 };
+
+/// The space of the other nodes.
+EdgeSpace nodes_with_fields(Context& context, const EdgeSpace& space);
+
+/// The block of a square pattern that belongs to the first `count` nodes.
+PatternPtr leading_block(Context& context, const Pattern& pattern, Index count);
 
 /// Throws if the input does not fit A.
 template <class W>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "matrices/analysis.hpp"
-#include "preconditioners/maxwell/edge_space.hpp"
+#include "preconditioners/maxwell/floquet.hpp"
 
 namespace vpgcr {
 
@@ -21,7 +21,7 @@ struct GradientResponse {
 
   GradientResponse(Context& context, const MeasuredMatrix<W>& a, const Transfer& gradient)
       : GradientResponse(context, a.scaling, a.traits.digits, gradient,
-                         multiply(context, a.csr, gradient.forward)) {}
+                         times_forward(context, a.csr, gradient)) {}
   GradientResponse(Context& context, const Scaling<W>& scaling, int digits, const Transfer& gradient,
                    Csr<W> product);
 
@@ -49,6 +49,10 @@ struct NullGradients {
 template <class W>
 std::optional<NullGradients> null_gradients(Context& context, const MeasuredMatrix<W>& a,
                                             const Transfer& gradient);
+
+/// A column that is wrong in its seventh digit has no energy to speak of. This tests A g itself.
+template <class W>
+Transfer without_blurred_columns(Context& context, const Csr<W>& a, const NullGradients& null);
 
 Transfer restrict_to(Context& context, const Transfer& transfer, const Subset& nodes);
 

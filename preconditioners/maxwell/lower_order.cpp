@@ -124,6 +124,7 @@ bool has_higher_rows(Context& context, const Csr<W>& a, const Subset& whitney_ro
 template <class W>
 std::optional<LowerOrder> find_lower_order(Context& context, const Csr<W>& a, const Csr<double>* prolongation,
                                            const Transfer* gradient) {
+  if (gradient && gradient->complex_forward) return std::nullopt;
   const auto phase = context.phase("lower order");
   std::optional<LowerOrder> lower;
   if (prolongation) {
@@ -143,6 +144,7 @@ VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)
 
 EdgeSpace lowest_edge_space(Context& context, const LowerOrder& lower, const EdgeSpace& whole) {
   EdgeSpace space{{lower.gradient.forward.clone(), lower.gradient.back.clone()}, whole.axes};
+  space.nodes_without_fields = whole.nodes_without_fields;
   if (space.axes > 0) space.edge_vectors = Buffer<EdgeVector>(context, lower.rows());
   const bool has_components = !whole.components.empty();
   for (int axis = 0; axis < space.axes; ++axis) {

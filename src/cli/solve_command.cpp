@@ -98,7 +98,8 @@ void solve(const LoadedSystem<Scalar>& system, const SolveArguments& arguments, 
   std::ranges::rotate(report.notes, report.notes.end() - std::ssize(system.messages));
   std::ranges::rotate(report.messages, report.messages.end() - std::ssize(system.messages));
   if (runs.size() > 1) summary.reproducible = same_bits;
-  if (!same_bits) {
+  const bool may_vary = std::ranges::count(report.messages, "varying_bits", &Message::code) > 0;
+  if (!same_bits && !may_vary) {
     add_message(report, warning("repeats_differ",
                                 "the repeats gave different bits, which rounding cannot cause. "
                                 "Suspect the hardware."));

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "preconditioners/maxwell/recovery/curl_part.hpp"
+#include "preconditioners/maxwell/recovery/walls.hpp"
+
+namespace vpgcr {
+
+struct Stars {
+  /// A row for each node off the walls: its column of the discrete gradient, in any sign and scale.
+  Csr<double> rows;
+  /// How far A is from mapping each to zero, unless all values are +1 or -1, which no mass term blurs.
+  Buffer<double> blurs;
+  Partition wall_nodes;  ///< As Walls::nodes.
+};
+
+/// Each has been checked against A. Empty if A is not a matrix of lowest-order edge elements.
+std::optional<Stars> find_stars(Context& context, const CurlPart& a);
+
+}  // namespace vpgcr
