@@ -1,4 +1,4 @@
-"""Edge and nodal elements of any order on a box of bricks with metal walls, as Kronecker products of lines."""
+"""Edge and nodal elements of any order on a box of bricks with metal walls, as Kronecker products."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -20,7 +20,7 @@ def lagrange(nodes, points):
 
 
 class Line:
-    """Continuous polynomials by their values at Gauss-Lobatto points, and their derivatives at Gauss points."""
+    """Continuous polynomials by their values at Gauss-Lobatto points, their derivatives at Gauss points."""
 
     def __init__(self, planes, order):
         self.planes, self.order, self.widths = planes, order, np.diff(planes)
