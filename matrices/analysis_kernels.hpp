@@ -4,6 +4,7 @@
 
 #include "backend/csr_view.hpp"
 #include "backend/sums.hpp"
+#include "matrices/long_rows.hpp"
 
 namespace vpgcr {
 
@@ -17,10 +18,10 @@ struct DiagonalFactors {
   W* phases;
 
   /// For a zero on the diagonal: what brings the row's largest scaled entry to 1. 0 for a row of zeros.
-  VPGCR_HD double stand_in(Index row) const {
+  VPGCR_HD double stand_in(Index row, Index stride) const {
     double largest = 0;
     double largest_scaled = 0;
-    for (Index e = a.begin(row); e < a.end(row); ++e) {
+    for (Index e = a.begin(row); e < a.end(row); e += stride) {
       const double other = magnitude(a.at(a.indices[e], a.indices[e]));
       largest = larger(largest, magnitude(a.values[e]));
       if (other > 0) largest_scaled = larger(largest_scaled, magnitude(a.values[e]) / sqrt(other));
@@ -31,7 +32,8 @@ struct DiagonalFactors {
   VPGCR_HD Maxima<1> operator()(Index row) const {
     const W diagonal = a.at(row, row);
     const double size = magnitude(diagonal);
-    const double root = size > 0 ? sqrt(size) : stand_in(row);
+    double root = size > 0 ? sqrt(size) : stand_in(row, sampling_stride(a, row));
+    if (root == 0) root = stand_in(row, 1);
     inverse_factors[row] = root;
     factors[row] = root > 0 ? 1 / root : 0;
     phases[row] = size > 0 ? conjugate(diagonal) / size : from_parts<W>(1);
@@ -69,7 +71,7 @@ struct ClassifyRows {
   VPGCR_HD void compare_with_mirror(Index row, Sums<double, kinds>& is) const {
     // What rounding to FP32 would blur anyway.
     constexpr double asymmetry = 1e-7;
-    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+    for (Index e = a.begin(row), end = a.end(row), stride = sampling_stride(a, row); e < end; e += stride) {
       const W mirrored = a.at(a.indices[e], row);
       const double scale = factors[row] * factors[a.indices[e]];
       const auto differs = [&](W other) {

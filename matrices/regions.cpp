@@ -56,9 +56,11 @@ Regions find_regions(Context& context, const MeasuredMatrix<W>& a, bool of_edges
   found.faintest_loss = 1 / std::max(inverse_loss, 1.0);
 
   Buffer<Index> parents = sequence(context, rows);
+  const bool has_long_rows = longest_row(context, *a.csr.pattern) >= longest_walked_row;
   const auto unite = [&](bool strong_only) {
     const bool symmetric = a.traits.is_symmetric_or_hermitian();
-    launch(context, rows, UniteRows<W>{rooted, anchored.data(), {parents.data()}, symmetric, strong_only});
+    launch(context, rows,
+           UniteRows<W>{rooted, anchored.data(), {parents.data()}, symmetric, strong_only, has_long_rows});
     return sets_of(context, parents);
   };
   if (!of_edges) {

@@ -3,6 +3,7 @@
 // Kernels that divide the unknowns into regions, and that find the regions which float.
 
 #include "matrices/graph_kernels.hpp"
+#include "matrices/long_rows.hpp"
 
 namespace vpgcr {
 
@@ -26,14 +27,10 @@ struct FlagAnchors {
     // What a penalty of 1e4 leaves of the couplings in the scaled matrix.
     constexpr double weak = 1e-2;
     double couplings = 0;
-    double loss = 0;
-    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
-      if (a.indices[e] == row) {
-        loss = fabs(imaginary_part(a.values[e]));
-      } else {
-        couplings += magnitude(a.values[e]) * factors[a.indices[e]];
-      }
+    for (Index e = a.begin(row), end = a.end(row); e < end && couplings * factors[row] < weak; ++e) {
+      if (a.indices[e] != row) couplings += magnitude(a.values[e]) * factors[a.indices[e]];
     }
+    const double loss = is_complex<W> ? fabs(imaginary_part(a.at(row, row))) : 0;
     anchored[row] = couplings * factors[row] < weak;
     if (anchored[row]) return {0, 0, 0, 1};
     return {a.diagonal(row), 1 / a.diagonal(row), loss > 0 ? a.diagonal(row) / loss : 0, 0};
@@ -51,6 +48,7 @@ struct UniteRows {
   Forest forest;
   bool symmetric;
   bool strong_only;
+  bool samples_long_rows = false;  ///< The other rows then have to see to their couplings.
 
   /// As where rows and columns are scaled differently, which puts the two unknowns in different units.
   VPGCR_HD bool is_lopsided(Index row, Index column, double size) const {
@@ -64,9 +62,10 @@ struct UniteRows {
   VPGCR_HD void operator()(Index row) const {
     if (strong_only && is_anchored(row)) return;
     Index root = row;
-    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+    const Index stride = samples_long_rows ? sampling_stride(a, row) : 1;
+    for (Index e = a.begin(row), end = a.end(row); e < end; e += stride) {
       const Index column = a.indices[e];
-      if (symmetric && column >= row) break;
+      if (symmetric && !samples_long_rows && column >= row) break;
       if (atomic_load(forest.parents + column) == root || is_zero(a.values[e])) continue;
       const double size = magnitude(a.values[e]);
       if (strong_only &&

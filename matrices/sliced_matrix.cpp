@@ -67,7 +67,7 @@ void SlicedMatrix<T>::copy_long_rows(const ScaledCsr<V>& scaled) {
   long_row_parts_ = Buffer<T>(context_, pattern.rows * long_row_parts);
   long_row_sums_ = Buffer<T>::zeros(context_, rows());
   launch(
-      context_, pattern.rows,
+      context_, long_row_parts_.count(),
       CopyLongRows<V, T>{scaled, layout_->long_rows.data(), pattern.offsets.data(), long_row_values_.data()});
 }
 

@@ -246,21 +246,22 @@ struct FlagLongRows {
   VPGCR_HD void operator()(Index row) const { flags[row] = rows.a.length(row) > rows.longest_sliced; }
 };
 
+inline constexpr int long_row_parts = 512;
+
 template <class V, class T>
 struct CopyLongRows {
   ScaledCsr<V> scaled;
   const Index* rows;
   const Index* offsets;
   T* values;
-  VPGCR_HD void operator()(Index i) const {
+  VPGCR_HD void operator()(Index part) const {
+    const Index i = part / long_row_parts;
     const Index begin = scaled.a.begin(rows[i]);
-    for (Index k = 0; k < offsets[i + 1] - offsets[i]; ++k) {
+    for (Index k = part % long_row_parts; k < offsets[i + 1] - offsets[i]; k += long_row_parts) {
       values[offsets[i] + k] = convert<T>(scaled.value(rows[i], begin + k));
     }
   }
 };
-
-inline constexpr int long_row_parts = 512;
 
 template <class T>
 struct MultiplyLongRowPart {

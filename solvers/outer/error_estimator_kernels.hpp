@@ -22,8 +22,8 @@ struct SplitSolution {
   VPGCR_HD void add_up(const CsrRef<W>& a, Index row, double& terms, double& entries) const {
     terms = magnitude(b[row]);
     entries = 0;
-    for (Index f = a.begin(row), end = a.end(row); f < end; ++f) {
-      const double size = magnitude(a.values[f]);
+    for (Index f = a.begin(row), end = a.end(row), stride = sampling_stride(a, row); f < end; f += stride) {
+      const double size = stride * magnitude(a.values[f]);
       terms += size * magnitude(at(a.indices[f]));
       entries += size;
     }
