@@ -3,8 +3,9 @@
 #include "preconditioners/maxwell/recovery/curl_part_kernels.hpp"
 #include "preconditioners/maxwell/recovery/orders_kernels.hpp"
 #include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
+#include "preconditioners/maxwell/recovery/seed_kernels.hpp"
 #include "preconditioners/maxwell/recovery/star_graph_kernels.hpp"
-#include "preconditioners/maxwell/recovery/stars_kernels.hpp"
+#include "preconditioners/maxwell/recovery/star_set_kernels.hpp"
 #include "preconditioners/maxwell/recovery/walls_kernels.hpp"
 
 namespace vpgcr::cuda {
@@ -25,8 +26,11 @@ VPGCR_KERNEL(ElectRoots)
 VPGCR_KERNEL(Fill<EdgeEnds>)
 VPGCR_KERNEL(FlagEdgesOfCrowdedStars)
 VPGCR_KERNEL(FlagEdgesToWalls)
+VPGCR_KERNEL(FlagGaps)
 VPGCR_KERNEL(FlagOrders)
+VPGCR_KERNEL(FlagPartners)
 VPGCR_KERNEL(FlagSeeds)
+VPGCR_KERNEL(FlagSeedsWithoutStars)
 VPGCR_KERNEL(FlagStiffNodes)
 VPGCR_KERNEL(FlagUncrowded)
 VPGCR_KERNEL(FlagWinners)
@@ -40,13 +44,13 @@ VPGCR_KERNEL(PairSpokes)
 VPGCR_KERNEL(PickWeights)
 VPGCR_KERNEL(ReconcileEnds)
 VPGCR_KERNEL(RelaxOpenEnds)
-VPGCR_KERNEL(ReopenGaps)
 VPGCR_KERNEL(RepresentWallEdges)
 VPGCR_KERNEL(SampleOrders)
 VPGCR_KERNEL(SampleSeeds)
 VPGCR_KERNEL(ScaleColumns)
 VPGCR_KERNEL(ShrinkBubbles)
 VPGCR_KERNEL(SortWallEdges)
+VPGCR_KERNEL(UnflagEdgesOfStars)
 VPGCR_KERNEL(UniteWallEdges)
 VPGCR_KERNEL(UniteWholeStars)
 

@@ -7,7 +7,6 @@
 
 #include "preconditioners/maxwell/recovery/layout.hpp"
 
-
 #include "preconditioners/direct/block_inverse.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
 #include "preconditioners/maxwell/gradient_space_kernels.hpp"
@@ -86,6 +85,7 @@ class Layout {
         dimension_(dimension),
         vectors_(context, graph.gradient().back.entries()),
         log_sizes_(context, graph.nodes()) {
+    const auto phase = context_.phase("recovery: shapes");  // TUNING
     const auto [sum, count] = measure(
         context, graph.nodes(), ShapeStars{a_, graph.ref(), dimension, vectors_.data(), log_sizes_.data()});
     mean_log_size_ = sum / count;
@@ -103,6 +103,8 @@ class Layout {
   }
 
   void glue(const Partition* found) {
+    const auto phase = context_.phase("recovery: glue");  // TUNING
+
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     Glue glue(context_, graph_);
     give_sizes(glue);
@@ -138,6 +140,8 @@ class Layout {
   }
 
   void give_sizes(Glue& glue) {
+    const auto phase = context_.phase("recovery: sizes");  // TUNING
+
     const Index nodes = graph_.nodes();
     Buffer<std::uint8_t> jumps(context_, nodes);
     if (measure(context_, nodes, FlagJumps{graph_.ref(), log_sizes_.data(), jumps.data()})[0] > 0) {
@@ -158,6 +162,8 @@ class Layout {
   }
 
   void agree_on_frames(Buffer<Vector3>& vectors, int smoothing_sweeps) {
+    const auto phase = context_.phase("recovery: frames");  // TUNING
+
     const StarGraphRef graph = graph_.ref();
     Buffer<Matrix3> turns(context_, a_.rows);
     launch(context_, a_.rows,
@@ -167,6 +173,7 @@ class Layout {
     graph_.for_each_front([&](const Index* nodes, Index count) {
       launch(context_, count, TurnFront{{graph, turns.data(), frames.data()}, nodes, frames.data()});
     });
+    if (context_.on_gpu()) read_totals<1>(context_);  // TUNING
     Buffer<Matrix3> smoothed(context_, frames.size());
     for (int sweep = 0; sweep < smoothing_sweeps; ++sweep) {
       launch(context_, frames.count(), SmoothFrames{{graph, turns.data(), frames.data()}, smoothed.data()});

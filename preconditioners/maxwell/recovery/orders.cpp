@@ -45,7 +45,6 @@ bool add_bubbles(Context& context, const CurlPart& a, const Subset& lowest, cons
   // Either all edges have a partner, or a large mass term lets some gradients pass for one.
   if (measure(context, seeds.count(), flag)[0] < 0.75 * edges) return true;
   Csr<double> bubbles = find_stars_from(context, CurlPart(context, a, higher), seeds);
-  if (getenv("RC")) fprintf(stderr, "lowest %d bubbles %d\n", edges, bubbles ? bubbles.rows() : 0);
   if (!bubbles) return false;
   launch(context, bubbles.rows(), ShrinkBubbles{bubbles.pattern->ref(), bubbles.values.data()});
   nodes = stack(context, nodes, on_all_rows(context, bubbles, higher), 0);

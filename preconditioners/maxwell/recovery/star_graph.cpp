@@ -19,6 +19,7 @@ StarGraph StarGraph::of_given(Context& context, const CurlPart& a, const Transfe
 
 StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient,
                                const Buffer<double>& blur_of_node) {
+  const auto phase = context.phase("recovery: balance");  // TUNING
   const Blurs blurs{blur_of_node.empty() ? nullptr : blur_of_node.data()};
   StarGraph graph(context, gradient);
   graph.pair_spokes(context, a, false);

@@ -12,6 +12,7 @@ struct GrowUnitStar {
   static constexpr bool heavy = true;
   static constexpr bool walks_rows = true;
   SearchRound round;
+  Index workers;
   int usual_size;  ///< A larger star may be a sum of two, and is left to the thorough search.
 
   /// The slot that should join or leave next, or -1.
@@ -35,8 +36,8 @@ struct GrowUnitStar {
     bool barred[Patch::capacity];
     int looked_up = 0;
     int size = 0;
-    trial.clear();
-    for (int slot = trial.patch.slot_of(seed); slot >= 0; slot = next_move(trial, barred, size)) {
+    trial.start(seed);
+    for (int slot = 0; slot >= 0; slot = next_move(trial, barred, size)) {
       const bool leaves = trial.signs[slot] != 0;
       size += leaves ? -1 : 1;
       if (size > usual_size + 2 || !trial.add(round.a, slot, trial.residuals[slot] > 0 ? -1 : 1))
@@ -48,7 +49,11 @@ struct GrowUnitStar {
     return size > 1 && size <= usual_size;
   }
 
-  VPGCR_HD void operator()(Index search) const {
+  VPGCR_HD void operator()(Index worker) const {
+    for (Index search = worker; search < round.searches; search += workers) search_once(search);
+  }
+
+  VPGCR_HD void search_once(Index search) const {
     TrialStar trial;
     round.lengths[search] = 0;
     round.leaks[search] = 0;
@@ -88,14 +93,18 @@ class LeastEnergy {
     const int k = size_++;
     int known = k == 0 ? 0 : patch.size;
     for (int other = 0; other < known; ++other) at(k, other) = 0;
-    for (Index e = a.begin(patch.rows[slot]), end = a.end(patch.rows[slot]); e < end; ++e) {
-      if (!a.takes_part(a.indices[e])) continue;
-      const int other = patch.slot_of(a.indices[e]);
-      for (; known < patch.size; ++known) {
-        at(k, known) = residual(known) = 0;
-        pivot(known) = (1 + shift) / a.inverse_diagonal[patch.rows[known]];
+    const Index end = a.end(patch.rows[slot]);
+    for (Index first = a.begin(patch.rows[slot]); first < end; first += RowBatch::size) {
+      const RowBatch entries(a, first, end);
+      for (int i = 0; i < RowBatch::size; ++i) {
+        if (entries.inverses[i] == 0) continue;
+        const int other = patch.slot_of(entries.columns[i]);
+        for (; known < patch.size; ++known) {
+          at(k, known) = residual(known) = 0;
+          pivot(known) = (1 + shift) / a.inverse_diagonal[patch.rows[known]];
+        }
+        (k == 0 ? residual(other) : at(k, other)) = (other == slot ? 1 + shift : 1) * entries.values[i];
       }
-      (k == 0 ? residual(other) : at(k, other)) = (other == slot ? 1 + shift : 1) * a.value(e);
     }
     for (; known % batch != 0; ++known) at(k, known) = residual(known) = pivot(known) = 0;
     members_[k] = static_cast<std::uint8_t>(slot);
@@ -182,34 +191,37 @@ class LeastEnergy {
   std::uint8_t extents_[largest_star];  ///< The slots that each column of the factor has.
 };
 
-/// The thorough way, for any scaling of the basis, for hanging nodes and for flat elements: the edge that
-/// lowers the energy most joins, until none is left. Returns the stars found, those of them whose values are
-/// not all +1 or -1, and their edges.
-struct PursueStar {
-  static constexpr bool heavy = true;
-  SearchRound round;
-  Index searches;
-  Index workers;
-  Index spacing;  ///< Of the threads that work. Searches diverge, so the fewer share a warp, the faster each
-                  ///< is.
-  double* scratch;  ///< LeastEnergy::doubles for each worker of a GPU, where they would not fit on the stack.
-  bool bars_full_edges;
-  /// In a thin layer, edges gain only in twos and threes. With patience, the largest residual then joins.
-  bool is_patient;
-  bool is_last_resort;
+/// What a sample of searches has shown.
+struct BasisTraits {
   /// In a plane every closed loop of elements is a null vector, and only the shortest is a star.
-  bool is_breadth_first;
-  double shift;  ///< A share of the diagonal that is added to it, to make up for a negative mass term.
-  int usual_size;
-  bool is_scaled;  ///< Whether the basis is known to be.
+  bool is_plane = false;
+  bool is_scaled = false;             ///< The stars' values are not +1 and -1.
+  double shift = 0;                   ///< A share of the diagonal that makes up for a negative mass term.
+  int usual_size = largest_star - 2;  ///< A larger star may be a sum of two.
+};
 
+struct Pursuit {
+  static constexpr int brief_size = 28;
+  bool bars_full_edges = false;
+  /// In a thin layer, edges gain only in twos and threes. With patience, the largest residual then joins.
+  bool is_patient = false;
+  bool is_brief = false;        ///< It gives up at `brief_size`, which is enough for a sample.
+  bool is_last_resort = false;  ///< A vector of next to no energy will do, whatever its defects.
+};
+
+/// The thorough way, for any scaling of the basis, for hanging nodes and for flat elements: the edge that
+/// lowers the energy most joins, until none is left.
+struct StarPursuer {
   static constexpr float most_leak_by_chance = 0.02F;
+  const SearchRound& round;
+  const BasisTraits& basis;
+  Pursuit pursuit;
 
   /// The slot to join next, or -1.
   VPGCR_HD int next_edge(const LeastEnergy& vector, const TrialStar& trial) const {
     constexpr double rounding = 1e-13;
     constexpr double gain_that_closes = 0.6;
-    const double least_gain = is_patient ? 0.03 : 0.003;
+    const double least_gain = pursuit.is_patient ? 0.03 : 0.003;
     const double* inverses = round.a.inverse_diagonal;
     const double of_seed = inverses[trial.patch.rows[0]];
     // A negative mass term takes the energy below zero as the star closes.
@@ -237,27 +249,27 @@ struct PursueStar {
         widest = residual * inverse;
         gap = slot;
       }
-      if (is_patient && has_energy && residual > most) {
+      if (pursuit.is_patient && has_energy && residual > most) {
         most = residual;
         largest = slot;
       }
     }
-    if (is_breadth_first && gainful >= 0 && best < gain_that_closes * fabs(vector.energy())) return nearest;
+    if (basis.is_plane && gainful >= 0 && best < gain_that_closes * fabs(vector.energy())) return nearest;
     return gainful >= 0 ? gainful : gap >= 0 ? gap : largest;
   }
 
   /// Here a sign marks the edges that have joined or are barred. With `within`, all but that star's are.
   VPGCR_HD bool pursue(LeastEnergy& vector, TrialStar& trial, Index seed, Index search, bool within) const {
-    trial.clear();
+    trial.start(seed);
     int looked_up = 0;
-    for (int slot = trial.patch.slot_of(seed); slot >= 0 && vector.size() < largest_star;
-         slot = next_edge(vector, trial)) {
+    const int most = pursuit.is_brief ? Pursuit::brief_size : largest_star;
+    for (int slot = 0; slot >= 0 && vector.size() < most; slot = next_edge(vector, trial)) {
       if (trial.patch.size + round.a.length(trial.patch.rows[slot]) > Patch::capacity) break;
-      vector.join(round.a, shift, trial.patch, slot);
+      vector.join(round.a, basis.shift, trial.patch, slot);
       for (; looked_up < trial.patch.size; ++looked_up) {
         const Index edge = trial.patch.rows[looked_up];
         trial.signs[looked_up] =
-            within ? !round.has(search, edge) : round.is_barred(seed, edge, bars_full_edges);
+            within ? !round.has(search, edge) : round.is_barred(seed, edge, pursuit.bars_full_edges);
       }
       trial.signs[slot] = 1;
     }
@@ -325,7 +337,7 @@ struct PursueStar {
     const Defects of_free = drop_strays(vector, trial);
     // Free values always fit a little better. Unless the basis is known to be scaled, they must fit far
     // better.
-    const float free_values_must_gain = is_scaled ? 2 : 10;
+    const float free_values_must_gain = basis.is_scaled ? 2 : 10;
     const bool is_free = of_free.outside < Defects::most_outside / 4 &&
                          of_units.largest() > Defects::rounding &&
                          free_values_must_gain * of_free.leak < of_units.leak;
@@ -333,16 +345,12 @@ struct PursueStar {
     int size = 0;
     for (int slot = 0; slot < trial.patch.size; ++slot) size += trial.signs[slot] != 0;
     // On the surface of iron that the mass term rules, the defects lie in rows that count for nothing.
-    const bool is_soft = is_last_resort && !is_free && size > 2 &&
+    const bool is_soft = pursuit.is_last_resort && !is_free && size > 2 &&
                          defects.largest() < 2 * Defects::most_inside &&
                          trial.relative_energy(round.a) < 1e-4;
-    if (getenv("RC2") && is_last_resort)
-      printf("k %d size %d free %d out %.1e in %.1e leak %.1e | %.1e %.1e %.1e s0 %d\n", vector.size(), size,
-             is_free, defects.outside, defects.inside, defects.leak, of_free.outside, of_free.inside,
-             of_free.leak, trial.signs[0]);
     if (!(defects.is_closed() || is_soft) || trial.signs[0] == 0 || size > largest_star) return {};
     // In a scaled basis, whole values pass the loose test where edges happen to be of like length.
-    if (is_scaled && !is_free && defects.leak > most_leak_by_chance) return {};
+    if (basis.is_scaled && !is_free && defects.leak > most_leak_by_chance) return {};
     if (within && (size >= round.lengths[search] || clearly_exceeds(defects.leak, round.leaks[search])))
       return {};
     round.leaks[search] = defects.leak;
@@ -357,10 +365,8 @@ struct PursueStar {
   /// A sum of stars closes too. A search among its edges, from one between two of its nodes, finds a part.
   VPGCR_HD Sums<double, 3> smallest_star(Index search, const LeastEnergy& empty) const {
     TrialStar trial;
-    round.lengths[search] = 0;
-    round.leaks[search] = 0;
     Sums<double, 3> found{};
-    for (Index seed = round.seeds[search]; seed >= 0;) {
+    for (Index seed = round.seeds[search % round.seed_count]; seed >= 0;) {
       const Sums<double, 3> part = search_from(seed, search, found.terms[0] > 0, empty, trial);
       if (part.terms[0] == 0) break;
       found = part;
@@ -368,12 +374,38 @@ struct PursueStar {
       seed = chord >= 0 ? trial.patch.rows[chord] : -1;
     }
     // Stars that do not touch have no edge between them.
-    for (int k = 0; k < 3 && round.lengths[search] > usual_size; ++k) {
+    for (int k = 0; k < 3 && round.lengths[search] > basis.usual_size; ++k) {
       const Index seed = round.stars[search].edges[k * round.lengths[search] / 3];
       if (const Sums<double, 3> part = search_from(seed, search, true, empty, trial); part.terms[0] > 0)
         found = part;
     }
     return found;
+  }
+};
+
+/// Returns the stars found, those of them whose values are not all +1 or -1, and their edges.
+struct PursueStar {
+  static constexpr bool heavy = true;
+  /// Further searches from one seed bar full edges, or are patient, or both.
+  static constexpr int variants = 4;
+  SearchRound round;
+  BasisTraits basis;
+  Pursuit pursuit;
+  Index workers;
+  Index spacing;  ///< Of the threads that work. Searches diverge, so the fewer share a warp, the faster each
+                  ///< is.
+  double* scratch;  ///< LeastEnergy::doubles for each worker of a GPU, where they would not fit on the stack.
+
+  VPGCR_HD Sums<double, 3> search_once(Index search, const LeastEnergy& empty) const {
+    round.lengths[search] = 0;
+    round.leaks[search] = 0;
+    const Index variant = search / round.seed_count;
+    Pursuit own = pursuit;
+    own.bars_full_edges |= variant % 2 == 1;
+    own.is_patient |= variant >= 2;
+    // Nothing is barred from a seed without stars.
+    if (variant % 2 == 1 && round.ends[round.seeds[search % round.seed_count]].first < 0) return {};
+    return StarPursuer{round, basis, own}.smallest_star(search, empty);
   }
 
   VPGCR_HD Sums<double, 3> operator()(Index thread) const {
@@ -386,8 +418,8 @@ struct PursueStar {
     const LeastEnergy vector(on_stack);
 #endif
     Sums<double, 3> counts{};
-    for (Index search = worker; search < searches; search += workers) {
-      const Sums<double, 3> own = smallest_star(search, vector);
+    for (Index search = worker; search < round.searches; search += workers) {
+      const Sums<double, 3> own = search_once(search, vector);
       for (int k = 0; k < 3; ++k) counts.terms[k] += own.terms[k];
     }
     return counts;

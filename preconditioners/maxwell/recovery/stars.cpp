@@ -1,310 +1,266 @@
-// Rounds of searches from edges that still lack a star at one end: first the quick kind, then the thorough
-// one. A round takes a few tens of launches, and finds about half of the stars that are left.
+// Rounds of searches from edges that still lack a star at one end: quick ones while they yield, then thorough
+// ones, and at last all kinds at once in the gaps that are left. A round takes a few tens of launches. On a
+// GPU, a thorough one takes some milliseconds however few its seeds are.
 
 #include "preconditioners/maxwell/recovery/stars.hpp"
 
 #include <algorithm>
 
+#include "preconditioners/maxwell/recovery/seed_kernels.hpp"
 #include "preconditioners/maxwell/recovery/star_search_kernels.hpp"
-#include "preconditioners/maxwell/recovery/stars_kernels.hpp"
+#include "preconditioners/maxwell/recovery/star_set.hpp"
 
 namespace vpgcr {
 namespace {
+
+int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }  // TUNING
 
 enum Search { quick, thorough, patient };
 
 /// Outweighs the negative mass term of a wave that has five cells to its length.
 constexpr double shift_for_waves = 0.08;
-
+constexpr int smallest_star = 3;
 /// That of quadrilaterals.
-constexpr Index longest_row_in_a_plane = 7;
-
-/// The seeds of a round, and room for what they lead to.
-struct Harvest {
-  Buffer<Index> seeds;
-  Buffer<FoundStar> stars;
-  std::shared_ptr<Pattern> pattern;
-  Buffer<double> leaks;
-
-  Harvest(Context& context, Buffer<Index> flags, Index edges)
-      : seeds(flagged_subset(context, std::move(flags)).members),
-        stars(context, seeds.size()),
-        pattern(start_pattern(context, seeds.count(), edges)),
-        leaks(context, seeds.size()) {}
-};
+constexpr std::int64_t longest_row_in_a_plane = 7;
+/// Below this share of the searches, most are from edges to a wall, or of a kind that fails on this mesh.
+constexpr double futile_yield = 0.02;
+/// These bound the work on a matrix whose stars keep displacing each other.
+constexpr int most_rounds = 24;
+constexpr int most_rounds_in_gaps = 8;
 
 class StarFinder {
  public:
   StarFinder(Context& context, const CurlPart& a)
       : context_(context),
         a_(a.ref()),
-        is_plane_(a.entries() <= std::int64_t{longest_row_in_a_plane} * a.rows()),
-        ends_(context, a.rows()),
-        tried_(Buffer<std::uint8_t>::zeros(context, a.rows())) {
-    launch(context, a.rows(), Fill<EdgeEnds>{ends_.data(), {-1, -1}});
+        set_(context, a_),
+        basis_{.is_plane = a.entries() <= longest_row_in_a_plane * a.rows()} {}
+
+  std::optional<Stars> find_all() {
+    if (!probe()) return std::nullopt;
+    if (!basis_.is_scaled && !basis_.is_plane) run(quick);
+    if (is_nearly_complete() && knob("K_QGAPS", 1)) close_gaps_quickly();
+    run(thorough);
+    // Patience is costly at the edges to a wall, so it is first tried on those without any star.
+    has_thin_layers_ = run(patient);
+    if (has_thin_layers_) run(patient);
+    mend();
+    // In a mesh most edges have a star, and many have two.
+    const StarSet::Coverage found = set_.coverage();
+    if (found.with_a_star <= 0.3 * found.edges || found.with_two_stars <= 0.1 * found.with_a_star)
+      return std::nullopt;
+    return set_.take_stars();
   }
 
-  /// Whether searches from a sample of the edges find stars. They also tell whether the basis is scaled.
+  Csr<double> find_from(const Buffer<Index>& seeds) {
+    basis_.is_scaled = true;
+    for (const Search search : {thorough, patient}) {
+      Buffer<Index> flags(context_, a_.rows + 1);
+      launch(context_, a_.rows, FlagSeedsWithoutStars{seeds.data(), set_.ends(), flags.data()});
+      Harvest harvest(context_, std::move(flags));
+      pursue(harvest, {.is_patient = search == patient});
+      if (set_.admit(harvest) == 0) break;
+    }
+    return set_.take_rows();
+  }
+
+ private:
+  /// Whether searches from a sample of the edges find stars. They also tell what the basis is like.
   bool probe() {
+    const auto phase = context_.phase("recovery: probe");  // TUNING
     // In proportion to A, so that a refusal costs little beside a solve.
     const Index samples = std::clamp(a_.rows / 256, 16, 256);
     Buffer<Index> flags(context_, a_.rows + 1);
     launch(context_, a_.rows, SampleSeeds{a_, std::max(a_.rows / samples, 1), flags.data()});
-    Harvest harvest(context_, std::move(flags), a_.rows);
-    auto counts = pursue(harvest, thorough, false);
+    Harvest harvest(context_, std::move(flags));
+    auto counts = pursue(harvest, {.is_brief = true});
     if (counts[0] < 0.6 * harvest.seeds.count()) {
-      shift_ = shift_for_waves;
-      const auto with_shift = pursue(harvest, thorough, false);
+      basis_.shift = shift_for_waves;
+      const auto with_shift = pursue(harvest, {.is_brief = true});
       if (with_shift[0] > 1.3 * counts[0]) {
         counts = with_shift;
       } else {
-        shift_ = 0;
+        basis_.shift = 0;
       }
     }
-    const auto [found, free, edges] = counts;
+    const auto [found, with_fractions, edges] = counts;
     if (getenv("RC"))
-      fprintf(stderr, "probe %d: %g found %g free shift %g size %g\n", harvest.seeds.count(), found, free,
-              shift_, edges / found);
-    // A mesh gives a half or more, unless the mass term rules most of it. No star has under three edges.
+      fprintf(stderr, "probe %d: %g found %g free shift %g size %g\n", harvest.seeds.count(), found,
+              with_fractions, basis_.shift, edges / found);
+    // A mesh gives a half or more, unless the mass term rules most of it.
     constexpr double least_yield = 0.15;
-    if (found <= least_yield * harvest.seeds.count() || edges < 3 * found) return false;
-    is_scaled_ = free > 0.1 * found;
-    usual_size_ = std::min(static_cast<int>(1.6 * edges / found), usual_size_);
+    if (found <= least_yield * harvest.seeds.count() || edges < smallest_star * found) return false;
+    basis_.is_scaled = with_fractions > 0.1 * found;
+    basis_.usual_size = std::min(static_cast<int>(1.6 * edges / found), basis_.usual_size);
     return true;
   }
 
-  /// Searches from each flagged row, for values of any size.
-  Csr<double> stars_from(const Buffer<Index>& seeds) {
-    is_scaled_ = true;
-    for (const Search search : {thorough, patient}) {
-      Buffer<Index> flags(context_, a_.rows + 1);
-      launch(context_, a_.rows, FlagSeedsWithoutStars{seeds.data(), ends_.data(), flags.data()});
-      Harvest harvest(context_, std::move(flags), a_.rows);
-      if (pursue(harvest, search, false)[0] == 0) break;
-      allocate_entries(context_, *harvest.pattern);
-      merge(harvest);
-    }
-    return std::move(stars_);
-  }
+  [[nodiscard]] bool has_hanging_nodes() const { return !near_hanging_nodes_.empty(); }
 
-  [[nodiscard]] bool suits_quick_search() const { return !is_scaled_ && !is_plane_; }
-
-  /// Drops the stars that crowd an edge, and returns whether there were any.
-  bool prune(bool spares_hanging_nodes) {
-    if (!stars_) return false;
-    const PatternPtr stars_of_edge = transposition(context_, *stars_.pattern).pattern;
-    Buffer<Index> flags(context_, stars_.rows() + 1);
-    const FlagUncrowded kernel{
-        {stars_.ref(), stars_of_edge->ref(), leaks_.data()}, spares_hanging_nodes, flags.data()};
-    const auto [pruned, with_fractions] = measure(context_, stars_.rows(), kernel);
-    if (getenv("RC")) fprintf(stderr, "P%g ", pruned);
-    if (pruned == 0) return false;
-    // Wrong stars are rare. So many are the parents of hanging nodes, whose searches have been barred in
-    // vain.
-    if (!spares_hanging_nodes && with_fractions > 0.01 * stars_.rows() + 20) {
-      has_hanging_nodes_ = true;
-      may_have_more_ = Buffer<std::uint8_t>(context_, a_.rows);
-      launch(context_, a_.rows, FlagEdgesOfCrowdedStars{kernel.pool, may_have_more_.data()});
-      spares_walls_ = false;
-      tried_.zero();
-      return true;
-    }
-    keep(stars_, *stars_of_edge, leaks_, std::move(flags));
-    return true;
+  /// Hardly more edges lack a star than run from wall to wall. Then most of those with one star end on a
+  /// wall.
+  bool is_nearly_complete() {
+    const auto [edges, with_a_star, with_two_stars] = set_.coverage();
+    return !has_hanging_nodes() &&
+           edges - with_a_star < 0.002 * edges + 0.04 * (with_a_star - with_two_stars);
   }
 
   /// Returns whether it found any star.
   bool run(Search search) {
-    // A bound on the work for a matrix whose stars keep displacing each other.
-    constexpr int most_rounds = 24;
-    // Below this share of the searches, most are from edges to a wall, or of a kind that fails on this mesh.
-    constexpr double futile_yield = 0.02;
     int patience = search == quick ? 1 : 2;
     Index total = 0;
-    for (int round = 0; round < most_rounds && patience > 0; ++round) {
-      const auto [searches, found] =
-          run_round(search, round % 2 == 0, search == patient && !has_thin_layers_);
+    for (int round = 0; round < most_rounds && patience > 0 && !is_nearly_complete(); ++round) {
+      Harvest harvest = choose_seeds(search);
+      if (harvest.seeds.empty()) break;
+      if (search == quick) {
+        grow(harvest);
+      } else {
+        pursue(harvest, {.bars_full_edges = round % 2 == 0, .is_patient = search == patient});
+      }
+      const Index found = set_.admit(harvest);
+      if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "qtp"[search], harvest.seeds.count(), found);
+      const bool is_futile = found <= futile_yield * harvest.seeds.count();
       total += found;
-      patience -= found <= (search == quick ? futile_yield * searches : 0);
-      if (searches == 0) break;
-      spares_walls_ |= search != quick && !has_hanging_nodes_ && found < futile_yield * searches;
+      patience -= search == quick ? is_futile : found == 0;
+      spares_walls_ |= search != quick && is_futile;
     }
     return total > 0;
   }
 
-  /// Patience is costly at the edges to a wall, so it is first tried on those without any star.
-  void search_thin_layers() {
-    has_thin_layers_ = run(patient);
-    if (has_thin_layers_) run(patient);
-  }
-
-  /// A search that failed may succeed now that the stars around it are known. Returns whether any did.
-  bool close_gaps() {
-    if (has_hanging_nodes_) {
-      tried_.zero();
-      return run(thorough);
-    }
-    bool found = false;
-    for (const Search search : {patient, thorough}) {
-      for (const bool bars : {true, false}) {
-        const ReopenGaps reopen{a_, ends_.data(), walls().of_edge.data(), has_thin_layers_, tried_.data()};
-        if (measure(context_, a_.rows, reopen)[0] == 0) return found;
-        spares_walls_ = true;
-        is_closing_gaps_ = search == thorough;
-        found |= run_round(search, bars, false).new_stars > 0;
-        is_closing_gaps_ = false;
-      }
-    }
-    return found;
-  }
-
-  /// In a mesh most edges have a star, and many have two.
-  std::optional<Stars> stars_if_a_mesh() {
-    const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
-    if (with_one <= 0.3 * edges || with_two <= 0.1 * with_one) return std::nullopt;
-    const bool is_scaled =
-        measure(context_, stars_.rows(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
-    return Stars{.rows = std::move(stars_),
-                 .blurs = is_scaled ? std::move(leaks_) : Buffer<double>(),
-                 .wall_nodes = walls().nodes(context_)};
-  }
-
- private:
-  SearchRound round_of(Harvest& harvest) const {
-    return {a_,
-            harvest.seeds.data(),
-            ends_.data(),
-            harvest.stars.data(),
-            harvest.pattern->offsets.data(),
-            harvest.leaks.data(),
-            has_hanging_nodes_ ? rounds_ : 0};
-  }
-
-  std::array<double, 3> pursue(Harvest& harvest, Search search, bool bars_full_edges) {
-    const Index searches = harvest.seeds.count();
-    // The scratch memory of a GPU's workers is about as large as A.
-    const Index workers = context_.on_gpu() ? std::min(searches, std::max(a_.rows / 256, 256)) : searches;
-    Buffer<double> scratch(context_, context_.on_gpu() ? std::size_t{LeastEnergy::doubles} * workers : 0);
-    constexpr Index threads_of_a_gpu = 1 << 16;
-    const Index spacing = context_.on_gpu() ? std::clamp(threads_of_a_gpu / std::max(workers, 1), 1, 32) : 1;
-    return measure(
-        context_, workers * spacing,
-        PursueStar{round_of(harvest), searches, workers, spacing, scratch.data(), bars_full_edges,
-                   search == patient, is_closing_gaps_, is_plane_, shift_, usual_size_, is_scaled_});
-  }
-
-  const Walls& walls() {
-    if (!walls_) walls_ = find_walls(context_, a_, ends_);
-    return *walls_;
-  }
-
-  struct Yield {
-    Index searches = 0;
-    Index new_stars = 0;
-  };
-
-  Yield run_round(Search search, bool bars_full_edges, bool only_without_stars) {
-    // Once nearly all edges have a star, most of those with only one end on a wall.
-    constexpr double few_without_stars = 0.002;
-    const auto [edges, with_one, with_two] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
-    spares_walls_ |=
-        !has_hanging_nodes_ && edges - with_one < few_without_stars * edges + 0.04 * (with_one - with_two);
-    const OpenEdges open{ends_.data(),
-                         tried_.data(),
-                         search,
-                         only_without_stars,
-                         spares_walls_ ? walls().of_edge.data() : nullptr,
-                         may_have_more_.empty() ? nullptr : may_have_more_.data()};
+  Harvest choose_seeds(Search search) {
+    const auto phase = context_.phase("recovery: seeds");  // TUNING
+    const OpenEdges open{
+        .ends = set_.ends(),
+        .tried = set_.tried().data(),
+        .search = search,
+        .only_without_stars = search == patient && !has_thin_layers_,
+        .walls = spares_walls_ && !has_hanging_nodes() ? set_.walls().of_edge.data() : nullptr,
+        .may_have_more = has_hanging_nodes() ? near_hanging_nodes_.data() : nullptr};
     // The last few edges are tried at once, which saves rounds.
     const Index few = a_.rows / (search == quick ? 32 : 128);
-    const double open_edges = measure(context_, a_.rows, CountOpenEdges{a_, open})[0];
-    if (open_edges == 0) return {};
+    const bool takes_all = measure(context_, a_.rows, CountOpenEdges{a_, open})[0] <= few;
     Buffer<Index> flags(context_, a_.rows + 1);
-    launch(context_, a_.rows, FlagSeeds{a_, open, open_edges <= few, flags.data()});
-    Harvest harvest(context_, std::move(flags), a_.rows);
-    const Index searches = harvest.seeds.count();
+    launch(context_, a_.rows, FlagSeeds{knob("K_RIVAL", 10), a_, open, takes_all, flags.data()});
+    Harvest harvest(context_, std::move(flags));
+    launch(context_, harvest.seeds.count(), MarkTried{open, harvest.seeds.data()});
+    return harvest;
+  }
+
+  Harvest seeds_in_gaps(bool all_without_stars, int searches_from_a_seed) {
+    Buffer<Index> flags(context_, a_.rows + 1);
+    launch(context_, a_.rows,
+           FlagGaps{a_, set_.ends(), set_.walls().of_edge.data(), all_without_stars, flags.data()});
+    return {context_, std::move(flags), searches_from_a_seed};
+  }
+
+  /// A search that failed may succeed now that the stars around it are known.
+  void close_gaps_quickly() {
+    for (int round = 0; round < 2; ++round) {
+      Harvest harvest = seeds_in_gaps(true, 1);
+      grow(harvest);
+      const Index found = set_.admit(harvest);
+      if (getenv("RC")) fprintf(stderr, "Q%d>%d ", harvest.seeds.count(), found);
+      if (found == 0) return;
+    }
+  }
+
+  /// Returns whether it found any star.
+  bool close_gaps(bool all_without_stars, bool is_last_resort) {
+    if (has_hanging_nodes()) {
+      set_.tried().zero();
+      return !is_last_resort && run(thorough);
+    }
+    Harvest harvest = seeds_in_gaps(all_without_stars, PursueStar::variants);
+    if (harvest.seeds.count() < smallest_star) return false;
+    pursue(harvest, {.is_last_resort = is_last_resort});
+    const Index found = set_.admit(harvest);
+    if (getenv("RC")) fprintf(stderr, "G%d>%d ", harvest.seeds.count(), found);
+    return found > 0;
+  }
+
+  /// A wrong star keeps the right one from being sought. Returns whether there was any.
+  bool drop_wrong_stars() {
+    const auto phase = context_.phase("recovery: prune");  // TUNING
+    StarSet::Crowd crowd = set_.find_crowd(false);
+    if (getenv("RC")) fprintf(stderr, "P%g ", crowd.count);
+    // Wrong stars are rare. So many are the parents of hanging nodes.
+    if (crowd.with_fractions > 0.01 * set_.count() + 20) {
+      near_hanging_nodes_ = set_.edges_near(crowd);
+      return false;
+    }
+    const bool has_any = crowd.count > 0;
+    set_.drop(std::move(crowd));
+    return has_any;
+  }
+
+  void mend() {
+    // The same wrong stars may come back each time.
+    constexpr int most_drops = 3;
+    for (int round = 0; round < most_rounds_in_gaps; ++round) {
+      const bool has_dropped = round < most_drops && drop_wrong_stars();
+      const bool is_due = has_dropped || has_thin_layers_ || (round == 0 && is_nearly_complete());
+      if (!close_gaps(is_due, false) && !close_gaps(false, true)) break;
+    }
+    set_.drop(set_.find_crowd(has_hanging_nodes()));
+  }
+
+  SearchRound round_of(Harvest& harvest) {
     ++rounds_;
-    launch(context_, searches, MarkTried{open, harvest.seeds.data()});
-    if (search == quick) {
-      launch(context_, searches, GrowUnitStar{round_of(harvest), usual_size_});
-    } else {
-      pursue(harvest, search, bars_full_edges);
-    }
-    allocate_entries(context_, *harvest.pattern);
-    if (getenv("RC")) fprintf(stderr, "[%d] %c%d ", leaks_.count(), "qtp"[search], searches);
-    return {searches, harvest.pattern->entries() > 0 ? merge(harvest) : 0};
+    return {.a = a_,
+            .seeds = harvest.seeds.data(),
+            .seed_count = harvest.seeds.count(),
+            .searches = harvest.stars.count(),
+            .ends = set_.ends(),
+            .stars = harvest.stars.data(),
+            .lengths = harvest.pattern->offsets.data(),
+            .leaks = harvest.leaks.data(),
+            .hanging_salt = has_hanging_nodes() ? rounds_ : 0};
   }
 
-  Index merge(Harvest& harvest) {
-    Pattern& pattern = *harvest.pattern;
-    Csr<double> all{harvest.pattern, Buffer<double>(context_, pattern.entries())};
-    launch(
-        context_, pattern.rows,
-        PackStars{harvest.stars.data(), pattern.offsets.data(), pattern.indices.data(), all.values.data()});
-    const Index old_stars = leaks_.count();
-    Buffer<double> leaks(context_, old_stars + pattern.rows);
-    context_.copy(leaks.data() + old_stars, harvest.leaks.data(), harvest.leaks.bytes());
-    if (old_stars > 0) {
-      context_.copy(leaks.data(), leaks_.data(), leaks_.bytes());
-      all = stack(context_, stars_, all, 0);
-    }
-    const PatternPtr stars_of_edge = transposition(context_, *all.pattern).pattern;
-    Buffer<Index> flags(context_, all.rows() + 1);
-    const auto [displaced] =
-        measure(context_, all.rows(),
-                FlagWinners{{all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
-    keep(all, *stars_of_edge, leaks, std::move(flags));
-    return stars_.rows() - old_stars + static_cast<Index>(displaced);
+  void grow(Harvest& harvest) {
+    const auto phase = context_.phase("recovery: quick");  // TUNING
+    // With more at once, their local arrays would not stay in a GPU's caches.
+    const Index most_at_once = knob("K_WORKERS", 1 << 16);
+    const Index searches = harvest.stars.count();
+    const Index workers = context_.on_gpu() ? std::min(searches, most_at_once) : searches;
+    launch(context_, workers, GrowUnitStar{round_of(harvest), workers, basis_.usual_size});
+    if (context_.on_gpu()) read_totals<1>(context_);  // TUNING
   }
 
-  void keep(const Csr<double>& all, const Pattern& stars_of_edge, const Buffer<double>& leaks,
-            Buffer<Index> flags) {
-    const Subset kept = flagged_subset(context_, std::move(flags));
-    launch(context_, a_.rows, ListEnds{stars_of_edge.ref(), kept.places.data(), ends_.data(), tried_.data()});
-    stars_ = extract(context_, all, {kept.members.count(), kept.members.data(), a_.rows, nullptr});
-    leaks_ = gathered(context_, leaks.data(), kept.members);
-    walls_.reset();
+  /// As PursueStar.
+  std::array<double, 3> pursue(Harvest& harvest, Pursuit pursuit) {
+    const auto phase = context_.phase(pursuit.is_brief ? "recovery: probe" : "rec pursue");  // TUNING
+    const Index searches = harvest.stars.count();
+    if (!context_.on_gpu())
+      return measure(context_, searches,
+                     PursueStar{round_of(harvest), basis_, pursuit, searches, 1, nullptr});
+    // The workers' scratch memory is about as large as A.
+    const Index workers = std::clamp(searches, 1, std::max(a_.rows / 256, 1024));
+    Buffer<double> scratch(context_, std::size_t{LeastEnergy::doubles} * workers);
+    const Index threads = knob("K_THREADS", 1 << 16);
+    const Index spacing = std::clamp(threads / workers, 1, 32);
+    return measure(context_, workers * spacing,
+                   PursueStar{round_of(harvest), basis_, pursuit, workers, spacing, scratch.data()});
   }
 
   Context& context_;
   CurlRef a_;
-  bool is_plane_;
-  Buffer<EdgeEnds> ends_;
-  Buffer<std::uint8_t> tried_;
-  Buffer<std::uint8_t> may_have_more_;
-  bool is_scaled_ = false;
+  StarSet set_;
+  BasisTraits basis_;
+  Buffer<std::uint8_t> near_hanging_nodes_;  ///< For each edge. Empty without such nodes.
   bool has_thin_layers_ = false;
-  bool has_hanging_nodes_ = false;
   bool spares_walls_ = false;
-  bool is_closing_gaps_ = false;
   Index rounds_ = 0;
-  double shift_ = 0;
-  int usual_size_ = largest_star - 2;
-  Csr<double> stars_;
-  Buffer<double> leaks_;
-  std::optional<Walls> walls_;  ///< Of the present stars.
 };
 
 }  // namespace
 
-Csr<double> find_stars_from(Context& context, const CurlPart& a, const Buffer<Index>& seeds) {
-  return StarFinder(context, a).stars_from(seeds);
+std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
+  return StarFinder(context, a).find_all();
 }
 
-std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
-  StarFinder finder(context, a);
-  if (!finder.probe()) return std::nullopt;
-  if (finder.suits_quick_search()) finder.run(quick);
-  finder.run(thorough);
-  finder.search_thin_layers();
-  // A wrong star keeps the right one from being sought.
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const bool was_pruned = finder.prune(false);
-    if (was_pruned) finder.run(thorough);
-    if (!finder.close_gaps() && !was_pruned) return finder.stars_if_a_mesh();
-  }
-  finder.prune(true);
-  return finder.stars_if_a_mesh();
+Csr<double> find_stars_from(Context& context, const CurlPart& a, const Buffer<Index>& seeds) {
+  return StarFinder(context, a).find_from(seeds);
 }
 
 }  // namespace vpgcr

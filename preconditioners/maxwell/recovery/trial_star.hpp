@@ -14,7 +14,7 @@ inline constexpr int largest_star = 44;
 struct Patch {
   static constexpr int capacity = 160;
   Index rows[capacity];
-  std::uint8_t table[256];  ///< A slot plus one, or 0.
+  alignas(8) std::uint8_t table[256];  ///< A slot plus one, or 0.
   int size;
 
   VPGCR_HD void clear() {
@@ -32,6 +32,24 @@ struct Patch {
     rows[size] = row;
     table[place] = static_cast<std::uint8_t>(++size);
     return size - 1;
+  }
+};
+
+/// Some entries of a row, loaded together so that a GPU waits for them once.
+struct RowBatch {
+  static constexpr int size = 4;
+  Index columns[size];
+  double values[size];
+  double inverses[size];  ///< Of the columns' diagonals. 0 past the row's end.
+
+  VPGCR_HD RowBatch(const CurlRef& a, Index first, Index end) {
+    for (int i = 0; i < size; ++i) {
+      const Index entry = smaller(first + i, end - 1);
+      columns[i] = a.indices[entry];
+      values[i] = a.value(entry);
+      const double inverse = a.inverse_diagonal[columns[i]];
+      inverses[i] = first + i < end ? inverse : 0;
+    }
   }
 };
 
@@ -68,30 +86,39 @@ struct TrialStar {
   float terms[Patch::capacity];  ///< The sums of magnitudes.
   std::int8_t signs[Patch::capacity];
 
-  VPGCR_HD void clear() {
+  /// Leaves only the seed, in slot 0.
+  VPGCR_HD void start(Index seed) {
     patch.clear();
+    patch.slot_of(seed);
     zero();
   }
 
   VPGCR_HD void zero() {
-    for (int slot = 0; slot < Patch::capacity; ++slot) {
-      residuals[slot] = terms[slot] = 0;
-      signs[slot] = 0;
-    }
+    for (int slot = 0; slot < patch.size; ++slot) zero(slot);
+  }
+
+  VPGCR_HD void zero(int slot) {
+    residuals[slot] = terms[slot] = 0;
+    signs[slot] = 0;
   }
 
   /// Adding the opposite of an edge's value takes it out again. False if the patch is full.
   VPGCR_HD bool add(const CurlRef& a, int slot, double value) {
     const float direction = signs[slot] == 0 ? 1.0F : -1.0F;
     signs[slot] = static_cast<std::int8_t>(signs[slot] + (value > 0 ? 1 : -1));
-    for (Index e = a.begin(patch.rows[slot]), end = a.end(patch.rows[slot]); e < end; ++e) {
-      const double inverse = a.inverse_diagonal[a.indices[e]];
-      if (inverse == 0) continue;
-      const int other = patch.slot_of(a.indices[e]);
-      if (other < 0) return false;
-      const auto term = static_cast<float>(value * a.value(e) * inverse);
-      residuals[other] += term;
-      terms[other] += direction * fabsf(term);
+    const Index end = a.end(patch.rows[slot]);
+    for (Index first = a.begin(patch.rows[slot]); first < end; first += RowBatch::size) {
+      const RowBatch batch(a, first, end);
+      for (int i = 0; i < RowBatch::size; ++i) {
+        if (batch.inverses[i] == 0) continue;
+        const int known = patch.size;
+        const int other = patch.slot_of(batch.columns[i]);
+        if (other < 0) return false;
+        if (other == known) zero(other);
+        const auto term = static_cast<float>(value * batch.values[i] * batch.inverses[i]);
+        residuals[other] += term;
+        terms[other] += direction * fabsf(term);
+      }
     }
     return true;
   }
@@ -150,6 +177,8 @@ inline constexpr Index to_large_wall = -2;
 struct SearchRound {
   CurlRef a;
   const Index* seeds;
+  Index seed_count;
+  Index searches;  ///< A multiple of that.
   const EdgeEnds* ends;
   FoundStar* stars;
   Index* lengths;  ///< 0 where a search fails.

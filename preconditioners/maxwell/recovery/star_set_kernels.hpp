@@ -1,97 +1,10 @@
 #pragma once
 
-// Kernels that choose the seeds of a round of searches, and merge what it finds with what is known.
+// Kernels that merge what a round of searches finds with what is known.
 
 #include "preconditioners/maxwell/recovery/trial_star.hpp"
 
 namespace vpgcr {
-
-/// One row of each `stride`.
-struct SampleSeeds {
-  CurlRef a;
-  Index stride;
-  Index* flags;
-  VPGCR_HD void operator()(Index row) const {
-    flags[row] = row % stride == static_cast<Index>(shuffled(row / stride) % stride) && a.takes_part(row);
-  }
-};
-
-/// The edges that lack a star, and have not been a seed of this kind of search since they last gained one.
-struct OpenEdges {
-  const EdgeEnds* ends;
-  std::uint8_t* tried;
-  int search;  ///< From 0 to 3.
-  bool only_without_stars;
-  const Index*
-      walls;  ///< As Walls::of_edge. If it is there, one edge in `wall_sample` to a large wall is open.
-  const std::uint8_t* may_have_more;  ///< Null, or flags the edges that are open even with two stars.
-  static constexpr std::uint32_t wall_sample = 32;
-
-  VPGCR_HD int bit(Index edge) const { return 1 << (2 * search + (ends[edge].first >= 0)); }
-  VPGCR_HD bool contains(Index edge) const {
-    const bool is_full = (only_without_stars ? ends[edge].first : ends[edge].second) >= 0;
-    if ((is_full && !(may_have_more && may_have_more[edge])) || (tried[edge] & bit(edge))) return false;
-    return !walls || walls[edge] != to_large_wall || shuffled(edge) % wall_sample == 0;
-  }
-};
-
-/// Open edges that outrank all but a few of their open neighbours, so that few searches find the same star.
-struct FlagSeeds {
-  static constexpr Index entries_for_a_rival = 10;
-  CurlRef a;
-  OpenEdges open;
-  bool takes_all;
-  Index* flags;
-  VPGCR_HD void operator()(Index row) const {
-    Index allowed = open.contains(row) && a.takes_part(row) ? 1 + a.length(row) / entries_for_a_rival : 0;
-    const std::uint32_t rank = shuffled(row);
-    for (Index e = a.begin(row), end = a.end(row); allowed > 0 && !takes_all && e < end; ++e) {
-      const Index other = a.indices[e];
-      allowed -= shuffled(other) > rank && open.contains(other) && a.takes_part(other);
-    }
-    flags[row] = allowed > 0;
-  }
-};
-
-struct FlagSeedsWithoutStars {
-  const Index* seeds;
-  const EdgeEnds* ends;
-  Index* flags;
-  VPGCR_HD void operator()(Index row) const { flags[row] = seeds[row] && ends[row].first < 0; }
-};
-
-struct CountOpenEdges {
-  CurlRef a;
-  OpenEdges open;
-  VPGCR_HD Sums<double, 1> operator()(Index row) const {
-    return {open.contains(row) && a.takes_part(row) ? 1.0 : 0.0};
-  }
-};
-
-struct MarkTried {
-  OpenEdges open;
-  const Index* seeds;
-  VPGCR_HD void operator()(Index search) const {
-    const Index edge = seeds[search];
-    open.tried[edge] = static_cast<std::uint8_t>(open.tried[edge] | open.bit(edge));
-  }
-};
-
-/// Reopens the edges to a small wall, and those without stars beside them. Returns their count.
-struct ReopenGaps {
-  CurlRef a;
-  const EdgeEnds* ends;
-  const Index* walls;
-  bool all_without_stars;
-  std::uint8_t* tried;
-  VPGCR_HD Sums<double, 1> operator()(Index row) const {
-    bool is_in_gap = walls[row] >= 0 || (all_without_stars && ends[row].first < 0);
-    for (Index e = a.begin(row); !is_in_gap && ends[row].first < 0 && e < a.end(row); ++e)
-      is_in_gap = walls[a.indices[e]] >= 0;
-    tried[row] = is_in_gap ? 0 : 0xFF;
-    return {is_in_gap ? 1.0 : 0.0};
-  }
-};
 
 struct PackStars {
   const FoundStar* found;
@@ -210,14 +123,15 @@ struct ListEnds {
 
 /// Flags the edges of the stars that have an edge with more than two.
 struct FlagEdgesOfCrowdedStars {
-  StarPool pool;
+  PatternRef edges_of_star;
+  PatternRef stars_of_edge;
   std::uint8_t* flags;
   VPGCR_HD void operator()(Index edge) const {
     bool is_near = false;
-    for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
-      const Index star = pool.stars_of_edge.indices[f];
-      for (Index e = pool.edges_of_star.begin(star); e < pool.edges_of_star.end(star); ++e)
-        is_near |= pool.stars_of_edge.length(pool.edges_of_star.indices[e]) > 2;
+    for (Index f = stars_of_edge.begin(edge); f < stars_of_edge.end(edge); ++f) {
+      const Index star = stars_of_edge.indices[f];
+      for (Index e = edges_of_star.begin(star); e < edges_of_star.end(star); ++e)
+        is_near |= stars_of_edge.length(edges_of_star.indices[e]) > 2;
     }
     flags[edge] = is_near;
   }

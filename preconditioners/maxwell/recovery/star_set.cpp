@@ -1,0 +1,99 @@
+#include "preconditioners/maxwell/recovery/star_set.hpp"
+
+#include "preconditioners/maxwell/recovery/star_set_kernels.hpp"
+
+namespace vpgcr {
+
+Harvest::Harvest(Context& context, Buffer<Index> flags, int searches_from_a_seed) {
+  const Index edges = flags.count() - 1;
+  seeds = flagged_subset(context, std::move(flags)).members;
+  const Index searches = seeds.count() * searches_from_a_seed;
+  stars = Buffer<FoundStar>(context, searches);
+  pattern = start_pattern(context, searches, edges);
+  leaks = Buffer<double>(context, searches);
+}
+
+StarSet::StarSet(Context& context, const CurlRef& a)
+    : context_(context),
+      a_(a),
+      ends_(filled(context, a.rows, EdgeEnds{-1, -1})),
+      tried_(Buffer<std::uint8_t>::zeros(context, a.rows)) {}
+
+Index StarSet::admit(Harvest& harvest) {
+  const auto phase = context_.phase("recovery: merge");  // TUNING
+  Pattern& pattern = *harvest.pattern;
+  allocate_entries(context_, pattern);
+  if (pattern.entries() == 0) return 0;
+  Csr<double> all{harvest.pattern, Buffer<double>(context_, pattern.entries())};
+  launch(context_, pattern.rows,
+         PackStars{harvest.stars.data(), pattern.offsets.data(), pattern.indices.data(), all.values.data()});
+  const Index old_stars = leaks_.count();
+  Buffer<double> leaks(context_, old_stars + pattern.rows);
+  context_.copy(leaks.data() + old_stars, harvest.leaks.data(), harvest.leaks.bytes());
+  if (old_stars > 0) {
+    context_.copy(leaks.data(), leaks_.data(), leaks_.bytes());
+    all = stack(context_, stars_, all, 0);
+  }
+  const PatternPtr stars_of_edge = transposition(context_, *all.pattern).pattern;
+  Buffer<Index> flags(context_, all.rows() + 1);
+  const auto [displaced] =
+      measure(context_, all.rows(),
+              FlagWinners{{all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
+  keep(all, *stars_of_edge, leaks, std::move(flags));
+  return stars_.rows() - old_stars + static_cast<Index>(displaced);
+}
+
+void StarSet::keep(const Csr<double>& all, const Pattern& stars_of_edge, const Buffer<double>& leaks,
+                   Buffer<Index> flags) {
+  const Subset kept = flagged_subset(context_, std::move(flags));
+  launch(context_, a_.rows, ListEnds{stars_of_edge.ref(), kept.places.data(), ends_.data(), tried_.data()});
+  stars_ = extract(context_, all, {kept.members.count(), kept.members.data(), a_.rows, nullptr});
+  leaks_ = gathered(context_, leaks.data(), kept.members);
+  walls_.reset();
+  coverage_.reset();
+}
+
+StarSet::Crowd StarSet::find_crowd(bool spares_hanging_nodes) {
+  if (!stars_) return {};
+  Crowd crowd{transposition(context_, *stars_.pattern).pattern, Buffer<Index>(context_, count() + 1)};
+  const StarPool pool{stars_.ref(), crowd.stars_of_edge->ref(), leaks_.data()};
+  const auto counts =
+      measure(context_, count(), FlagUncrowded{pool, spares_hanging_nodes, crowd.others.data()});
+  crowd.count = counts[0];
+  crowd.with_fractions = counts[1];
+  return crowd;
+}
+
+void StarSet::drop(Crowd crowd) {
+  if (crowd.count > 0) keep(stars_, *crowd.stars_of_edge, leaks_, std::move(crowd.others));
+}
+
+Buffer<std::uint8_t> StarSet::edges_near(const Crowd& crowd) const {
+  Buffer<std::uint8_t> flags(context_, a_.rows);
+  launch(context_, a_.rows,
+         FlagEdgesOfCrowdedStars{stars_.pattern->ref(), crowd.stars_of_edge->ref(), flags.data()});
+  return flags;
+}
+
+const Walls& StarSet::walls() {
+  const auto phase = context_.phase("recovery: walls");  // TUNING
+  if (!walls_) walls_ = find_walls(context_, a_, ends_);
+  return *walls_;
+}
+
+StarSet::Coverage StarSet::coverage() {
+  if (!coverage_) {
+    const auto [edges, with_a_star, with_two_stars] = measure(context_, a_.rows, CountEnds{a_, ends_.data()});
+    coverage_ = {edges, with_a_star, with_two_stars};
+  }
+  return *coverage_;
+}
+
+Stars StarSet::take_stars() {
+  const bool is_scaled = measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
+  return {.rows = std::move(stars_),
+          .blurs = is_scaled ? std::move(leaks_) : Buffer<double>(),
+          .wall_nodes = walls().nodes(context_)};
+}
+
+}  // namespace vpgcr
