@@ -1,0 +1,223 @@
+"""Maxwell multigrid from A and b alone. The unknowns are always shuffled, and half of them negated."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+import vpgcr
+
+from .formulations import MU0, Box, eddy_currents, reference, shuffling
+from .systems import StaggeredGrid, assert_solves, edges, error_of, has_warning, laplacian, random
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+BOX = Box(8)
+FOUND = ("gradient", "interpolation")
+
+
+def solve_alone(A, b, **options):
+    """Returns x in the order of b."""
+    order = shuffling(len(b))
+    x, report = vpgcr.solve(sp.csr_array(order @ A @ order.T), order @ b, direct="never", **options)
+    return order.T @ x, report
+
+
+def assert_recovers(A, b, most_steps, expected_x=None):
+    x, report = solve_alone(A, b)
+    assert_solves(A, b, (x, report))
+    assert set(FOUND) <= set(report.recovered) and report.preconditioner in ("ams", "pmg")
+    assert report.iterations <= most_steps and not has_warning(report, "not verified")
+    assert expected_x is None or error_of(x, expected_x) < 1e-5
+    return x, report
+
+
+def scaled(A, factors):
+    return sp.csr_array(sp.diags_array(factors) @ A @ sp.diags_array(factors))
+
+
+@cache
+def coil_over_plate():
+    A, b = eddy_currents(BOX)
+    return A, b, reference(A, b)
+
+
+def public_data(name):
+    if "VPGCR_TEST_DATA" not in os.environ:
+        pytest.skip("VPGCR_TEST_DATA is not set")
+    return Path(os.environ["VPGCR_TEST_DATA"]) / name
+
+
+@pytest.mark.parametrize("name", ["definite:16", "magnet:16", "transient:16", "eddy:16", "wave:16"])
+def test_the_gallery_takes_little_more_than_with_its_mesh(name):
+    system = vpgcr.gallery_system(name)
+    A, b = system.matrix, system.rhs
+    expected_x, with_mesh = vpgcr.solve(A, b, direct="never", **edges(system))
+    is_singular = name.startswith(("magnet", "eddy"))
+    _, report = assert_recovers(A, b, 1.6 * with_mesh.iterations, None if is_singular else expected_x)
+    assert report.recovered == FOUND
+    assert any(m.code == "recovered_gradient" and "3 dimensions" in m.text for m in report.messages)
+
+
+@pytest.mark.parametrize("factor", [1, -np.pi, 1j, 1e-12])
+def test_any_multiple_of_the_matrix(factor):
+    A, b, x = coil_over_plate()
+    assert_recovers(factor * A, factor * b, 999, x)
+
+
+def test_unknowns_that_are_tangential_components():
+    A, b, x = coil_over_plate()
+    lengths = np.linalg.norm(BOX.gradient @ BOX.points, axis=1)
+    assert_recovers(scaled(A, lengths), lengths * b, 999, x / lengths)
+
+
+def test_natural_walls():
+    A = BOX.curl_curl(walls=True) + BOX.mass(walls=True)
+    x = random(A.shape[0])
+    assert_recovers(A, A @ x, 999)
+
+
+@pytest.mark.parametrize(("sides", "most_steps"), [((13, 13, 13), 999), ((50, 50), 999)])
+def test_staggered_grids(sides, most_steps):
+    grid = StaggeredGrid(*map(np.arange, sides))
+    A = sp.csr_array(grid.curl_curl + 1e-3 * sp.eye_array(len(grid.middles)))
+    b = random(A.shape[0])
+    _, report = assert_recovers(A, b, most_steps, reference(A, b))
+    assert any(f"{len(sides)} dimensions" in note for note in report.notes)
+
+
+def test_an_octree():
+    """The nodes between a fine half and a coarse one hang, so some rows of the gradient have five entries."""
+    cells, grid = 12, StaggeredGrid(*[np.arange(13.0)] * 3)
+    along = abs(grid.gradient @ grid.nodes).argmax(axis=1)
+    is_fine = grid.middles[:, 0] < cells / 2
+    sources, weights = [], []
+    for corner in np.ndindex(2, 2, 2):
+        # Each edge of the coarse half is the mean of the coarse edges around it.
+        parent = 2 * np.where(corner, np.ceil(grid.middles / 2), np.floor(grid.middles / 2))
+        parent[np.arange(len(along)), along] = 2 * (grid.middles[np.arange(len(along)), along] // 2) + 1
+        sources.append(np.where(is_fine[:, None], grid.middles, parent))
+        weights.append(np.where(is_fine, 1 / 8, 1 / 16))
+    places, columns = np.unique(np.concatenate(sources), axis=0, return_inverse=True)
+    rows = np.tile(np.arange(len(along)), 8)
+    expand = sp.csr_array((np.concatenate(weights), (rows, columns.ravel())))[:, grid.is_inner(places)]
+    A = sp.csr_array(expand.T @ (grid.curl_curl + 1e-4 * sp.eye_array(len(along))) @ expand)
+    b = random(A.shape[0])
+    x, report = solve_alone(A, b)
+    assert report.recovered == FOUND and report.iterations <= 999
+    assert error_of(x, reference(A, b)) < 1e-5
+
+
+@pytest.mark.parametrize("power", [0, 1])
+@pytest.mark.parametrize(("body", "air"), [(1e-7, 0), (1e-2, 1e-8)])
+def test_the_field_that_a_small_residual_would_hide(body, air, power):
+    """A weak conductor, and a floating one in a far weaker medium. The mass term alone fixes their gradients."""
+    cells = BOX.block([0.2, 0.2, 0.1], [0.8, 0.8, 0.4])
+    M = BOX.mass(np.where(cells, body, air) * 64)
+    A, b = BOX.curl_curl() + M, BOX.winding(BOX.block([0.25, 0.25, 0.55], [0.75, 0.75, 0.8]))
+    expected_x, _ = vpgcr.solve(A, b, tolerance=1e-11, direct="never", **BOX.parts())
+    factors = np.linalg.norm(BOX.gradient @ BOX.points, axis=1) ** power
+    x, report = solve_alone(scaled(A, factors), factors * b)
+    conducts = M.diagonal() > 0
+    assert report.converged and report.recovered == FOUND
+    assert error_of((factors * x)[conducts], expected_x[conducts]) < 1e-4
+
+
+@pytest.mark.parametrize("power", [0, 1])
+def test_project_source_removes_exactly_the_part_without_a_solution(power):
+    plate = BOX.block([0.2, 0.2, 0.1], [0.8, 0.8, 0.4])
+    factors = np.linalg.norm(BOX.gradient @ BOX.points, axis=1) ** power
+    A = scaled(BOX.curl_curl(1 / MU0) + BOX.mass(1e6 * plate), factors)
+    compatible = A @ random(A.shape[0])
+    potential = random(len(BOX.points)) * BOX.inner_nodes
+    potential[BOX.cells[plate]] = 3
+    fault = BOX.gradient @ potential / factors
+    b = compatible + 0.01 * np.linalg.norm(compatible) / np.linalg.norm(fault) * fault
+    x, report = solve_alone(A, b, project_source=True)
+    assert report.converged and error_of(A @ x, compatible) < 3e-8
+    assert solve_alone(A, b)[1].reason == "incompatible_source"
+
+
+@pytest.mark.parametrize(("name", "most_steps"), [("transient2:8", 999), ("eddy2:8", 999)])
+def test_second_order(name, most_steps):
+    system = vpgcr.gallery_system(name)
+    _, report = assert_recovers(system.matrix, system.rhs, most_steps)
+    assert report.recovered == (*FOUND, "lowest_order") and report.preconditioner == "pmg"
+
+
+@pytest.mark.usefixtures("factors")
+def test_a_filter_from_emerge():
+    folder = public_data("emerge_iris")
+    upper = sp.csr_array(sp.load_npz(folder / "upper.npz"))
+    assert_recovers(upper + sp.triu(upper, 1).T, np.load(folder / "b.npy")[:, 0], 60)
+
+
+def test_a_public_matrix_without_a_mesh():
+    A = sp.csr_array(scipy.io.mmread(public_data("matrices/CurlCurl_0/A.mtx.gz")))
+    assert_recovers(A, A @ random(A.shape[0]), 30)
+
+
+def test_a_gradient_without_coordinates_gets_an_interpolation():
+    system = vpgcr.gallery_system("magnet:16")
+    steps = {}
+    for recover in ("auto", "never"):
+        outcome = vpgcr.solve(
+            system.matrix, system.rhs, gradient=system.gradient, direct="never", recover=recover
+        )
+        assert_solves(system.matrix, system.rhs, outcome)
+        assert outcome[1].recovered == (("interpolation",) if recover == "auto" else ())
+        steps[recover] = outcome[1].iterations
+    assert steps["auto"] <= 999 < 1000 + steps["never"]
+
+
+def test_update_keeps_what_was_found():
+    A, b, _ = coil_over_plate()
+    solver = vpgcr.Solver(A, direct="never")
+    assert "recovery of the gradient" in solver.report.setup_phases
+    higher, _ = eddy_currents(BOX, frequency=900)
+    solver.update(higher)
+    x, report = solver.solve(b)
+    assert report.recovered == FOUND and report.preconditioner == "ams"
+    assert not any("recovery" in phase for phase in report.setup_phases)
+    assert error_of(x, reference(higher, b)) < 1e-5
+
+
+def test_every_run_and_any_number_of_threads_give_the_same_bits():
+    system = vpgcr.gallery_system("transient:16")
+    first, second = (solve_alone(system.matrix, system.rhs, threads=threads)[0] for threads in (1, 3))
+    assert np.array_equal(first, second)
+
+
+def test_recovery_can_be_forbidden():
+    A, b, expected_x = coil_over_plate()
+    x, report = solve_alone(A, b, recover="never")
+    assert report.recovered == () and report.preconditioner != "ams"
+    assert error_of(x, expected_x) < 1e-4
+    with pytest.raises(ValueError, match="needs the gradient"):
+        solve_alone(A, b, recover="never", preconditioner="ams")
+
+
+def matrices_of_other_kinds():
+    nodal = laplacian(12, 12, 12)
+    scattered = sp.random_array((2000, 2000), density=0.004, rng=1, data_sampler=lambda size: random(size))
+    return {
+        "nodal": nodal,
+        "biharmonic": laplacian(40, 40) @ laplacian(40, 40),
+        "three unknowns on a node": sp.kron(nodal, [[2, 1, -1], [1, 2, -1], [-1, -1, 2]]),
+        "random": scattered @ scattered.T + sp.eye_array(2000),
+    }
+
+
+@pytest.mark.parametrize("kind", matrices_of_other_kinds())
+def test_nothing_is_found_in_a_matrix_of_another_kind(kind):
+    A = sp.csr_array(matrices_of_other_kinds()[kind])
+    b = random(A.shape[0])
+    outcome = solve_alone(A, b)
+    assert_solves(A, b, outcome)
+    assert "gradient" not in outcome[1].recovered
+    with pytest.raises(ValueError, match="needs the gradient"):
+        solve_alone(A, b, preconditioner="ams")
