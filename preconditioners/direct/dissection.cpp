@@ -57,9 +57,9 @@ struct Piece {
 /// Pieces touch only separators, which are in their places already, so any number can be split at once.
 class Dissector {
  public:
-  Dissector(const HostGraph& graph, Index largest_leaf)
+  Dissector(const HostGraph& graph, LeafSizes leaves)
       : graph_(graph),
-        largest_leaf_(largest_leaf),
+        leaves_(leaves),
         result_{std::vector<Index>(graph.vertices()), std::vector<Index>(graph.vertices(), 1)} {
     std::iota(result_.order.begin(), result_.order.end(), 0);
     ranks_ = result_.order;
@@ -69,12 +69,17 @@ class Dissector {
   std::array<Piece, 2> split(Piece piece) {
     if (piece.begin == piece.end) return {};
     const HostGraph part = subgraph(piece);
-    if (part.neighbours.empty()) return {};
-    const std::vector<Index> sides = part.vertices() > largest_leaf_ ? sides_of(part) : std::vector<Index>();
+    const bool branches = 2 * piece.block < tree_blocks;
+    const bool is_leaf =
+        part.neighbours.empty() || part.vertices() <= (branches ? leaves_.in_tree : leaves_.below_tree);
+    const std::vector<Index> sides = is_leaf ? std::vector<Index>() : sides_of(part);
     const auto lefts = static_cast<Index>(std::ranges::count(sides, left));
     const auto rights = static_cast<Index>(std::ranges::count(sides, right));
     if (lefts == 0 || rights == 0) {
       rearrange(piece, minimum_degree_order(part));
+      // cuDSS takes the levels in turn, each for as long as its largest block, so leaves must share one.
+      while (2 * piece.block < tree_blocks) piece.block *= 2;
+      assign_block(piece);
       return {};
     }
     std::vector<Index> by_side(sides.size());
@@ -82,13 +87,10 @@ class Dissector {
     for (Index k = 0; k < part.vertices(); ++k) by_side[next[sides[k]]++] = k;
     rearrange(piece, by_side);
 
-    const bool branches = 2 * piece.block < tree_blocks;
     const Index middle = piece.begin + lefts;
     const std::array halves{Piece{piece.begin, middle, branches ? 2 * piece.block : piece.block},
                             Piece{middle, middle + rights, branches ? 2 * piece.block + 1 : piece.block}};
-    for (const Piece& half : halves) {
-      for (Index k = half.begin; k < half.end; ++k) result_.blocks[result_.order[k]] = half.block;
-    }
+    for (const Piece& half : halves) assign_block(half);
     return halves;
   }
 
@@ -106,6 +108,10 @@ class Dissector {
     return part;
   }
 
+  void assign_block(Piece piece) {
+    for (Index k = piece.begin; k < piece.end; ++k) result_.blocks[result_.order[k]] = piece.block;
+  }
+
   void rearrange(Piece piece, std::vector<Index> places) {
     for (Index& place : places) place = result_.order[piece.begin + place];
     for (Index k = piece.begin; const Index vertex : places) {
@@ -115,7 +121,7 @@ class Dissector {
   }
 
   const HostGraph& graph_;
-  Index largest_leaf_;
+  LeafSizes leaves_;
   Dissection result_;
   std::vector<Index> ranks_;
 };
@@ -130,13 +136,8 @@ bool can_dissect() {
 #endif
 }
 
-Dissection dissect(const HostGraph& graph, int threads, StopSignal& stop) {
-  // Small pieces draw the most random numbers, and threads queue for each. So they stop where the tree does.
-  constexpr Index smallest_leaf = 100;
-  constexpr Index largest_leaf = 3000;
-  const Index leaf_of_tree = graph.vertices() / (tree_blocks / 4);
-  Dissector dissector(graph,
-                      threads > 1 ? std::clamp(leaf_of_tree, smallest_leaf, largest_leaf) : smallest_leaf);
+Dissection dissect(const HostGraph& graph, LeafSizes leaves, int threads, StopSignal& stop) {
+  Dissector dissector(graph, leaves);
   for (std::vector<Piece> level{{0, graph.vertices()}}; !level.empty();) {
     stop.checkpoint();
     std::vector<Piece> next(2 * level.size());

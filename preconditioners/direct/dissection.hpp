@@ -11,13 +11,19 @@ inline constexpr Index tree_blocks = 1 << tree_levels;
 
 struct Dissection {
   std::vector<Index> order;
-  std::vector<Index> blocks;  ///< Of each vertex.
+  std::vector<Index> blocks;  ///< Of each vertex. All that is no separator lies on the lowest level.
+};
+
+/// A piece of up to so many vertices is ordered by minimum degree.
+struct LeafSizes {
+  Index in_tree = 100;
+  Index below_tree = 100;
 };
 
 /// False in a build without METIS.
 bool can_dissect();
 
 /// Only on one thread is the result the same on every run, since METIS draws from the C library's generator.
-Dissection dissect(const HostGraph& graph, int threads, StopSignal& stop);
+Dissection dissect(const HostGraph& graph, LeafSizes leaves, int threads, StopSignal& stop);
 
 }  // namespace vpgcr

@@ -19,7 +19,8 @@ Ordering expand(Context& context, const HubGraph& hubs, const HostGraph& graph,
   return {.rows = rows.members.to_host(), .size = count_fill(graph, order, sizes)};
 }
 
-/// Where a graph falls apart by itself, the last row from below stands in for the separator.
+/// Above a leaf, and where a graph falls apart by itself, the last row from below stands in for the
+/// separator.
 void fill_empty_separators(std::vector<std::vector<Index>>& blocks) {
   const auto fill = [&](const auto& self, Index block) -> void {
     for (Index child = 2 * block; child < std::min(2 * block + 2, tree_blocks); ++child) {
@@ -33,11 +34,21 @@ void fill_empty_separators(std::vector<std::vector<Index>>& blocks) {
   fill(fill, 1);
 }
 
+/// A GPU works through a leaf nearly row by row. But small pieces draw the most random numbers, for which
+/// METIS's threads queue, so a large graph stops near the end of the tree.
+LeafSizes leaves_for_gpu(Index rows, Index vertices) {
+  constexpr double rows_of_a_leaf = 250;
+  return {.in_tree = std::clamp(static_cast<Index>(rows_of_a_leaf * vertices / rows), 8, 100),
+          .below_tree = std::clamp(vertices / tree_blocks, 100, 3000)};
+}
+
 Ordering by_dissection(Context& context, const Pattern& a, const HubGraph& hubs, const HostGraph& graph) {
   // More threads only wait for each other at the lock of `rand`.
   constexpr int most_threads = 8;
   const int threads = context.on_gpu() ? std::min(default_threads(), most_threads) : 1;
-  const Dissection dissection = dissect(graph, threads, context.stop);
+  const Dissection dissection =
+      dissect(graph, context.on_gpu() ? leaves_for_gpu(a.rows, graph.vertices()) : LeafSizes{}, threads,
+              context.stop);
   std::vector<Index> sizes;
   Ordering ordering = expand(context, hubs, graph, dissection.order, sizes);
 

@@ -6,17 +6,13 @@
 namespace vpgcr {
 
 void tighten_separators(Context& context, const Pattern& a, std::vector<Index>& blocks) {
-  std::vector<Index> has_children(tree_blocks);
-  for (const Index block : blocks) has_children[block / 2] = 1;
-  for (Index block = tree_blocks - 1; block > 0; --block) has_children[block / 2] |= has_children[block];
-  const auto is_separator = Buffer<Index>::from_host(context, has_children);
   auto moved = Buffer<Index>::from_host(context, blocks);
   auto marks = Buffer<Index>::zeros(context, a.rows);
   for (Index first = 1; 2 * first < tree_blocks; first *= 2) {
     // One side at a time, or two neighbours could go to opposite ones.
     for (const Index side : {0, 1}) {
       launch(context, a.rows, MarkCoupled{a.ref(), {first, side}, moved.data(), marks.data()});
-      launch(context, a.rows, MoveUncoupled{{first, side}, is_separator.data(), marks.data(), moved.data()});
+      launch(context, a.rows, MoveUncoupled{{first, side}, marks.data(), moved.data()});
     }
   }
   blocks = moved.to_host();

@@ -40,12 +40,11 @@ struct MarkCoupled {
 /// Moves the others to the opposite side, and clears the marks.
 struct MoveUncoupled {
   SeparatorSide at;
-  const Index* is_separator;  ///< Of each block.
   Index* marks;
   Index* blocks;
   VPGCR_HD void operator()(Index row) const {
     const Index own = blocks[row];
-    if (at.is_on_level(own) && is_separator[own] && !marks[row]) blocks[row] = 2 * own + 1 - at.side;
+    if (at.is_on_level(own) && !marks[row]) blocks[row] = 2 * own + 1 - at.side;
     marks[row] = 0;
   }
 };

@@ -109,7 +109,7 @@ struct FactorsBuilder {
     with_shift(diagonal_shift<T>);
     if constexpr (std::is_same_v<T, Wide<T>>) {
       terms->is_singular =
-          !terms->has_faint_modes && finds_null_vector(system.context, factors, system.a.rows());
+          terms->may_be_singular && finds_null_vector(system.context, factors, system.a.rows());
       if (terms->is_singular) with_shift(shift_if_singular);
     }
   }

@@ -10,9 +10,9 @@ struct FactorTerms {
   std::shared_ptr<const Ordering> ordering{};  ///< Whoever needs it first finds it.
   bool allows_old_factors = false;             ///< Whether those of the last values may serve new ones.
   bool has_old_factors = false;                ///< Whether they do, since the last build.
-  /// Something shows that A has modes below the reach of FP32, so that small pivots need not be those of a
-  /// null space.
-  bool has_faint_modes = false;
+  /// Whether pivots near zero may be taken for those of a null space. They may be of a soft mode instead,
+  /// whose error the larger shift for a singular matrix would hide.
+  bool may_be_singular = true;
   bool is_singular = false;  ///< FP64 factors have found it so, and no longer resolve the softest modes.
 };
 

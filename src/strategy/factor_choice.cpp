@@ -15,8 +15,10 @@ FactorChoice<W>::FactorChoice(Context& context, const Problem<W>& problem,
       ledger_(std::move(ledger)),
       costs_{context.on_gpu(), is_complex<W>, problem.a.traits.symmetric, 1.0 * problem.rows(),
              1.0 * problem.a.csr.entries()} {
-  terms()->has_faint_modes = problem.regions.faintest_loss < threshold::faint_loss ||
-                             problem.regions.faintest_leak < faintest_leak_of_fp32;
+  const Regions& regions = problem.regions;
+  const bool has_faint_modes =
+      regions.faintest_loss < threshold::faint_loss || regions.faintest_leak < faintest_leak_of_fp32;
+  terms()->may_be_singular = !has_faint_modes && (problem.is_of_edges() || regions.has_null_constant);
 }
 
 template <class W>

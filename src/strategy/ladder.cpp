@@ -219,12 +219,15 @@ void Ladder<W>::observe(const GcrStep& step) {
   shortfall_ = std::max(1.0, step.theta / asked_);
   if (method().is_direct()) factors_.count_step();
   const double inner = method().is_direct() ? factors_.seconds_of_a_step() : method().seconds_of_a_step;
-  pace_.add(inner_->outcome().steps * inner + factors_.costs().outer_step(pace_.steps()));
+  pace_.add_step(inner_->outcome().steps * inner + factors_.costs().outer_step(pace_.steps()));
 }
 
 template <class W>
 bool Ladder<W>::is_outpaced_by(double seconds_of_factors) const {
   if (method().recipe.is_exact ? !has_old_factors() : !may_turn_to_factors_) return false;
+  if (method().recipe.is_multilevel && pace_.is_overdue() &&
+      seconds_of_factors < threshold::seconds_of_a_moment)
+    return true;
   if (method().recipe.is_multilevel && pace_.is_usual()) return false;
   const double steps = options_.inner_precision == Precision::fp32 ? threshold::steps_with_factors
                                                                    : threshold::steps_with_fp64_factors;

@@ -9,6 +9,7 @@ void Pace::begin_solve(int present, int waiting) {
   present_ = present;
   waiting_ = waiting;
   spent_ = 0;
+  all_steps_ = 0;
 }
 
 void Pace::mark(double needed) { marks_.push_back({std::max(-std::log10(needed), 0.0), spent_}); }
@@ -23,6 +24,13 @@ bool Pace::is_usual() const {
   const int half = steps() / 2;
   return steps() < threshold::steps_to_judge ||
          steps() + half * halves_to_go() <= threshold::usual_multigrid_steps;
+}
+
+bool Pace::is_overdue() const {
+  const int taken = all_steps_ / present_;
+  if (taken < threshold::usual_multigrid_steps || steps() < threshold::steps_to_judge) return false;
+  const int half = steps() / 2;
+  return taken + half * halves_to_go() > threshold::overdue_multigrid_steps;
 }
 
 double Pace::still_to_spend(double each_with_factors) const {

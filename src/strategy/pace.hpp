@@ -13,7 +13,10 @@ class Pace {
   void begin_solve(int present, int waiting);
   /// Before each step. `needed` is the factor by which the residual has yet to fall.
   void mark(double needed);
-  void add(double seconds) { spent_ += seconds; }
+  void add_step(double seconds) {
+    spent_ += seconds;
+    ++all_steps_;
+  }
 
   [[nodiscard]] double spent() const { return spent_; }
   /// Further solves. A caller who has solved many times is taken to solve as often again.
@@ -21,6 +24,8 @@ class Pace {
   [[nodiscard]] int steps() const { return static_cast<int>(marks_.size()); }
   /// Whether this run will take no more steps than multigrid usually does, and few others are to be expected.
   [[nodiscard]] bool is_usual() const;
+  /// Whether this solve, with its corrections, is on course for several times that.
+  [[nodiscard]] bool is_overdue() const;
   /// The rest of this solve, and what those to be expected would cost beyond `each_with_factors`.
   [[nodiscard]] double still_to_spend(double each_with_factors) const;
 
@@ -34,7 +39,8 @@ class Pace {
   [[nodiscard]] const Mark& halfway() const { return marks_[(marks_.size() - 1) / 2]; }
 
   std::vector<Mark> marks_;
-  double spent_ = 0;  ///< On the present right-hand sides.
+  double spent_ = 0;   ///< On the present right-hand sides.
+  int all_steps_ = 0;  ///< The same.
   int present_ = 1;
   int waiting_ = 0;
   int done_ = -1;  ///< The first solve makes it zero.

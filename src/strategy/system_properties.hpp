@@ -21,7 +21,6 @@ struct SystemProperties {
   bool has_thin_layers = false;
   MassSurvey mass{};
   Index lowest_rows = 0;  ///< If the elements are of higher order, and the lowest is known.
-  bool is_hierarchical = false;
 
   [[nodiscard]] bool floats_beyond_fp32() const { return regions->faintest_leak < faintest_leak_of_fp32; }
   [[nodiscard]] bool is_small() const { return rows <= threshold::small_rows; }
@@ -49,8 +48,9 @@ void look_at_elements(Context& context, const Problem<W>& problem, SystemPropert
   }
   const std::optional<LowerOrder> lower = find_lower_order(context, field, *problem.discretisation);
   if (!lower || !lower->is_high_order) return;
+  // The survey has seen only the gradients of the vertices.
+  given.mass.rules = false;
   given.lowest_rows = lower->rows();
-  given.is_hierarchical = lower->is_hierarchical();
 }
 
 }  // namespace vpgcr

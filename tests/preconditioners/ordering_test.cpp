@@ -53,7 +53,7 @@ TEST_P(FillOrdering, ADissectionSeparatesOnAnyNumberOfThreads) {
   const Csr<double> a = grid();
   for (const int threads : {1, 3})
     expect_separated(*a.pattern,
-                     dissect(HostGraph::of(context(), *a.pattern), threads, context().stop).blocks);
+                     dissect(HostGraph::of(context(), *a.pattern), {}, threads, context().stop).blocks);
 }
 
 TEST_P(FillOrdering, AThickSeparatorBecomesOneLineAndStillSeparates) {
@@ -63,7 +63,9 @@ TEST_P(FillOrdering, AThickSeparatorBecomesOneLineAndStillSeparates) {
     const Index line = row / side;
     const Index half = line < 28 ? 2 : 3;
     const bool is_middle = row % side == 30 || row % side == 31;
-    blocks[row] = line >= 28 && line < 32 ? 1 : is_middle ? half : 2 * half + (row % side > 30);
+    blocks[row] = line >= 28 && line < 32 ? 1
+                  : is_middle             ? half
+                                          : (2 * half + (row % side > 30)) * tree_blocks / 8;
   }
   tighten_separators(context(), *a.pattern, blocks);
   expect_separated(*a.pattern, blocks);

@@ -25,7 +25,7 @@ class Line:
     def __init__(self, planes, order):
         self.planes, self.order, self.widths = planes, order, np.diff(planes)
         cells = len(self.widths)
-        inner = legendre.legroots(legendre.legder(np.eye(order + 1)[order]))
+        inner = legendre.legroots(legendre.legder(np.eye(order + 1)[order])).real
         self.lobatto = np.concatenate([[-1], inner, [1]])
         self.gauss = legendre.leggauss(order)[0]
         nodes = (order * np.arange(cells)[:, None] + np.arange(order + 1)).ravel()
