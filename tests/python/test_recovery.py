@@ -42,7 +42,7 @@ def scaled(A, factors):
 
 @cache
 def coil_over_plate():
-    A, b = eddy_currents(BOX)
+    A, b = eddy_currents(BOX, frequency=50, air=1e3)
     return A, b, reference(A, b)
 
 
@@ -129,7 +129,7 @@ def test_the_field_that_a_small_residual_would_hide(body, air, power):
 
 @pytest.mark.parametrize("power", [0, 1])
 def test_project_source_removes_exactly_the_part_without_a_solution(power):
-    plate = BOX.block([0.2, 0.2, 0.1], [0.8, 0.8, 0.4])
+    plate = BOX.block([0.25, 0.25, 0.25], [0.75, 0.75, 0.5])
     factors = np.linalg.norm(BOX.gradient @ BOX.points, axis=1) ** power
     A = scaled(BOX.curl_curl(1 / MU0) + BOX.mass(1e6 * plate), factors)
     compatible = A @ random(A.shape[0])
@@ -178,7 +178,7 @@ def test_update_keeps_what_was_found():
     A, b, _ = coil_over_plate()
     solver = vpgcr.Solver(A, direct="never")
     assert "recovery of the gradient" in solver.report.setup_phases
-    higher, _ = eddy_currents(BOX, frequency=900)
+    higher, _ = eddy_currents(BOX, frequency=120, air=1e3)
     solver.update(higher)
     x, report = solver.solve(b)
     assert report.recovered == FOUND and report.preconditioner == "ams"

@@ -63,7 +63,8 @@ Csr<double> ends_of_lone_edges(Context& context, const Pattern& stars, Buffer<In
 std::optional<Gradients> of_higher_order(Context& context, const CurlPart& a) {
   Buffer<Index> is_lowest(context, a.rows() + 1);
   Buffer<Index> is_higher(context, a.rows() + 1);
-  launch(context, a.rows(), FlagOrders{{a.ref()}, is_lowest.data(), is_higher.data()});
+  launch(context, a.rows(),
+         FlagOrders{{.a = a.ref(), .parts_twins = true}, is_lowest.data(), is_higher.data()});
   const Subset lowest = flagged_subset(context, is_lowest.clone());
   std::optional<Stars> stars = find_stars_among(context, a, lowest);
   if (!stars) return std::nullopt;

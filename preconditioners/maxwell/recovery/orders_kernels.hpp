@@ -15,6 +15,7 @@ struct RowOrders {
   /// Programs drop entries that happen to be zero.
   static constexpr Index entries_for_one_missing = 10;
   CurlRef a;
+  bool parts_twins = false;  ///< Only for a basis that is known to be hierarchical.
 
   VPGCR_HD bool covers(Index outer, Index inner) const {
     Index spare = a.length(inner) / entries_for_one_missing;
@@ -37,11 +38,21 @@ struct RowOrders {
     return a.length(other) <= a.length(one) + slack && covers(other, one);
   }
 
+  /// A large mass term brings the functions of one edge closer than `least_ratio`. They are few, unlike those
+  /// of an element on the surface, which have one pattern too.
   VPGCR_HD bool is_higher(Index row) const {
+    constexpr int most_others_on_an_edge = 2;
+    int twins = 0;
+    bool has_larger_twin = false;
     for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
-      if (ratio(a.indices[e], row) >= least_ratio && covers(a.indices[e], row)) return true;
+      const Index other = a.indices[e];
+      const double own_ratio = ratio(other, row);
+      if (own_ratio >= least_ratio && covers(other, row)) return true;
+      if (!parts_twins || other == row || a.length(other) != a.length(row) || !covers(other, row)) continue;
+      ++twins;
+      has_larger_twin |= own_ratio > 1;
     }
-    return false;
+    return has_larger_twin && twins <= most_others_on_an_edge;
   }
 };
 

@@ -81,9 +81,7 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
   const Buffer<Index> order = order_by_first_column(context, *found.stars.rows.pattern);
   Transfer stars{{}, extract(context, found.stars.rows, {order.count(), order.data(), a.rows(), nullptr})};
   stars.forward = transpose(context, stars.back);
-  const Buffer<double>& blurs = found.stars.blurs;
-  const StarGraph graph = StarGraph::balancing(
-      context, curl, stars, blurs.empty() ? Buffer<double>() : gathered(context, blurs.data(), order));
+  const StarGraph graph = StarGraph::balancing(context, curl, stars, found.stars.have_fractions);
 
   // A nodal basis of higher order has small null vectors too, but they make up no mesh.
   constexpr double most_unbalanced = 0.15;
@@ -97,6 +95,15 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
   if (getenv("RC"))
     fprintf(stderr, "\nstars %d others %d exact %d unbalanced %g\n", order.count(), others.rows(), is_exact,
             unbalanced);
+  if (getenv("DUMP")) {
+    FILE* f = fopen(getenv("DUMP"), "w");
+    auto o = stars.back.pattern->offsets.to_host();
+    auto i = stars.back.pattern->indices.to_host();
+    auto v = stars.back.values.to_host();
+    for (size_t r = 0; r + 1 < o.size(); ++r)
+      for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
+    fclose(f);
+  }  // DEBUG
   if (found.other_nodes) others = stack(context, others, found.other_nodes, 0);
   EdgeSpace space{.gradient = {join_rows(context, stars.forward, transpose(context, others), order.count()),
                                stack(context, stars.back, others, 0)},

@@ -93,4 +93,21 @@ struct FlagGaps {
   }
 };
 
+/// Flags the edges with one star that end on a small wall, or, with `on_any_wall`, beside an edge without
+/// any.
+struct FlagRimsOfGaps {
+  CurlRef a;
+  const EdgeEnds* ends;
+  const Index* walls;
+  bool on_any_wall;
+  Index* flags;
+  VPGCR_HD void operator()(Index row) const {
+    bool is_on_rim = walls[row] >= 0;
+    for (Index e = a.begin(row); on_any_wall && !is_on_rim && walls[row] == to_large_wall && e < a.end(row);
+         ++e)
+      is_on_rim = ends[a.indices[e]].first < 0 && a.takes_part(a.indices[e]);
+    flags[row] = is_on_rim;
+  }
+};
+
 }  // namespace vpgcr

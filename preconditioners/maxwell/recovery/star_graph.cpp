@@ -17,27 +17,32 @@ StarGraph StarGraph::of_given(Context& context, const CurlPart& a, const Transfe
   return graph;
 }
 
-StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient,
-                               const Buffer<double>& blur_of_node) {
+StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient, bool has_fractions) {
   const auto phase = context.phase("recovery: balance");  // TUNING
-  const Blurs blurs{blur_of_node.empty() ? nullptr : blur_of_node.data()};
   StarGraph graph(context, gradient);
   graph.pair_spokes(context, a, false);
-  graph.find_fronts(context, nullptr, blurs);
+  Buffer<double> blurs(context, has_fractions ? graph.nodes() : 0);
+  Buffer<double> ranks(context, blurs.size());
+  launch(context, blurs.count(),
+         MeasureBlurs{a.ref(), gradient.back.ref(), gradient.forward.pattern->ref(),
+                      graph.irregular_rows() > 0, blurs.data(), ranks.data()});
+  const Blurs order{has_fractions ? ranks.data() : nullptr};
+  graph.find_fronts(context, nullptr, order);
   Buffer<double> factors = filled(context, graph.nodes(), 1.0);
   graph.for_each_front([&](const Index* nodes, Index count) {
-    launch(context, count, BalanceFront{graph.ref(), nodes, blurs.of_node, factors.data()});
+    launch(context, count, BalanceFront{graph.ref(), nodes, order.of_node, factors.data()});
   });
   Csr<double>& forward = gradient.forward;
   if (graph.irregular_rows() > 0)
     launch(context, graph.nodes(), BalanceLoneNodes{graph.ref(), forward.ref(), factors.data()});
   launch(context, forward.entries(),
          ScaleColumns{forward.pattern->indices.data(), factors.data(), forward.values.data()});
-  if (blurs.of_node)
-    launch(context, forward.rows(), ReconcileEnds{forward.pattern->ref(), blurs, forward.values.data()});
+  if (has_fractions)
+    launch(context, forward.rows(),
+           ReconcileEnds{forward.pattern->ref(), {blurs.data()}, forward.values.data()});
   gradient.back = transpose(context, forward);
   graph.pair_spokes(context, a, true);
-  if (blurs.of_node) graph.find_fronts(context, nullptr, {});
+  if (has_fractions) graph.find_fronts(context, nullptr, {});
   return graph;
 }
 

@@ -13,8 +13,7 @@ class StarGraph {
   /// Of a gradient that the caller gave, which may have columns for the nodes in the walls.
   static StarGraph of_given(Context& context, const CurlPart& a, const Transfer& gradient);
   /// Of stars that were found one by one. It scales them so that the rows of the gradient sum to zero.
-  static StarGraph balancing(Context& context, const CurlPart& a, Transfer& gradient,
-                             const Buffer<double>& blur_of_node);
+  static StarGraph balancing(Context& context, const CurlPart& a, Transfer& gradient, bool has_fractions);
 
   [[nodiscard]] StarGraphRef ref() const {
     return {gradient_->back.ref(), far_.data(), twins_.data(), fronts_.data()};

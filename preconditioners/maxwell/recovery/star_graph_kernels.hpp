@@ -123,7 +123,26 @@ struct Blurs {
   static constexpr int grades = 4;
   const double* of_node;  ///< Null if all are sharp.
   VPGCR_HD int grade(Index node) const {
-    return of_node ? (of_node[node] > 3e-7) + (of_node[node] > 1e-4) + (of_node[node] > 0.01) : 0;
+    return of_node ? (of_node[node] > 1e-14) + (of_node[node] > 1e-7) + (of_node[node] > 1e-3) : 0;
+  }
+};
+
+/// A star is off by about its relative energy. Beside a wall, a hanging node may have lost a parent, and the
+/// other would get a wrong factor from that row. So with hanging nodes, stars beside a wall come last.
+struct MeasureBlurs {
+  static constexpr bool walks_rows = true;
+  CurlRef a;
+  CsrRef<double> spokes;
+  PatternRef gradient;
+  bool has_hanging_nodes;
+  double* blurs;
+  double* ranks;
+  VPGCR_HD void operator()(Index node) const {
+    bool comes_last = false;
+    for (Index s = spokes.begin(node); has_hanging_nodes && s < spokes.end(node); ++s)
+      comes_last |= gradient.length(spokes.indices[s]) == 1;
+    blurs[node] = relative_energy(a, spokes, node);
+    ranks[node] = blurs[node] + comes_last;
   }
 };
 

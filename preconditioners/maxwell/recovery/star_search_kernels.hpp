@@ -202,11 +202,15 @@ struct BasisTraits {
 
 struct Pursuit {
   static constexpr int brief_size = 28;
+  static constexpr double soft = 0.02;
   bool bars_full_edges = false;
   /// In a thin layer, edges gain only in twos and threes. With patience, the largest residual then joins.
   bool is_patient = false;
-  bool is_brief = false;        ///< It gives up at `brief_size`, which is enough for a sample.
-  bool is_last_resort = false;  ///< A vector of next to no energy will do, whatever its defects.
+  bool is_brief = false;  ///< It gives up at `brief_size`, which is enough for a sample.
+  /// On iron that the mass term rules, only the part of a star in the air can be found. Its defects lie in
+  /// rows that count for nothing. So as a last resort, any vector whose relative energy is below `soft` will
+  /// do.
+  bool is_last_resort = false;
 };
 
 /// The thorough way, for any scaling of the basis, for hanging nodes and for flat elements: the edge that
@@ -289,7 +293,7 @@ struct StarPursuer {
       const double value = rounds ? rounded(vector.value(k)) : vector.value(k);
       if (value != 0) trial.add(round.a, vector.member(k), value);
     }
-    if (rounds) fill_gaps(trial);
+    if (rounds && !pursuit.is_last_resort) fill_gaps(trial);
     return trial.defects();
   }
 
@@ -344,10 +348,8 @@ struct StarPursuer {
     const Defects defects = is_free ? of_free : try_values(vector, trial, true);
     int size = 0;
     for (int slot = 0; slot < trial.patch.size; ++slot) size += trial.signs[slot] != 0;
-    // On the surface of iron that the mass term rules, the defects lie in rows that count for nothing.
-    const bool is_soft = pursuit.is_last_resort && !is_free && size > 2 &&
-                         defects.largest() < 2 * Defects::most_inside &&
-                         trial.relative_energy(round.a) < 1e-4;
+    const bool is_soft =
+        pursuit.is_last_resort && !is_free && size > 2 && trial.relative_energy(round.a) < Pursuit::soft;
     if (!(defects.is_closed() || is_soft) || trial.signs[0] == 0 || size > largest_star) return {};
     // In a scaled basis, whole values pass the loose test where edges happen to be of like length.
     if (basis.is_scaled && !is_free && defects.leak > most_leak_by_chance) return {};

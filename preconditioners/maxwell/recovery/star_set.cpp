@@ -90,10 +90,9 @@ StarSet::Coverage StarSet::coverage() {
 }
 
 Stars StarSet::take_stars() {
-  const bool is_scaled = measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
-  return {.rows = std::move(stars_),
-          .blurs = is_scaled ? std::move(leaks_) : Buffer<double>(),
-          .wall_nodes = walls().nodes(context_)};
+  const bool have_fractions =
+      measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
+  return {std::move(stars_), have_fractions, walls().nodes(context_)};
 }
 
 }  // namespace vpgcr

@@ -164,17 +164,25 @@ class StarFinder {
     }
   }
 
-  /// Returns whether it found any star.
-  bool close_gaps(bool all_without_stars, bool is_last_resort) {
-    if (has_hanging_nodes()) {
-      set_.tried().zero();
-      return !is_last_resort && run(thorough);
-    }
-    Harvest harvest = seeds_in_gaps(all_without_stars, PursueStar::variants);
+  /// These return whether they found any star.
+  bool close_gaps(bool all_without_stars) {
+    if (!has_hanging_nodes()) return search_all(seeds_in_gaps(all_without_stars, PursueStar::variants), {});
+    set_.tried().zero();
+    return run(thorough);
+  }
+
+  bool resort_to_soft_vectors() {
+    Buffer<Index> flags(context_, a_.rows + 1);
+    launch(context_, a_.rows,
+           FlagRimsOfGaps{a_, set_.ends(), set_.walls().of_edge.data(), !is_nearly_complete(), flags.data()});
+    return search_all({context_, std::move(flags)}, {.bars_full_edges = true, .is_last_resort = true});
+  }
+
+  bool search_all(Harvest harvest, Pursuit pursuit) {
     if (harvest.seeds.count() < smallest_star) return false;
-    pursue(harvest, {.is_last_resort = is_last_resort});
+    pursue(harvest, pursuit);
     const Index found = set_.admit(harvest);
-    if (getenv("RC")) fprintf(stderr, "G%d>%d ", harvest.seeds.count(), found);
+    if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "GL"[pursuit.is_last_resort], harvest.seeds.count(), found);
     return found > 0;
   }
 
@@ -183,8 +191,10 @@ class StarFinder {
     const auto phase = context_.phase("recovery: prune");  // TUNING
     StarSet::Crowd crowd = set_.find_crowd(false);
     if (getenv("RC")) fprintf(stderr, "P%g ", crowd.count);
-    // Wrong stars are rare. So many are the parents of hanging nodes.
-    if (crowd.with_fractions > 0.01 * set_.count() + 20) {
+    // Wrong stars are rare, and seldom come back. The parents of hanging nodes do.
+    const bool are_back = dropped_with_fractions_ >= 4 && crowd.with_fractions > dropped_with_fractions_ / 2;
+    dropped_with_fractions_ = crowd.with_fractions;
+    if (has_hanging_nodes() || are_back || crowd.with_fractions > 0.01 * set_.count() + 20) {
       near_hanging_nodes_ = set_.edges_near(crowd);
       return false;
     }
@@ -199,8 +209,9 @@ class StarFinder {
     for (int round = 0; round < most_rounds_in_gaps; ++round) {
       const bool has_dropped = round < most_drops && drop_wrong_stars();
       const bool is_due = has_dropped || has_thin_layers_ || (round == 0 && is_nearly_complete());
-      if (!close_gaps(is_due, false) && !close_gaps(false, true)) break;
+      if (!close_gaps(is_due) || (has_dropped && round + 1 == most_drops)) break;
     }
+    for (int round = 0; round < most_drops && !has_hanging_nodes() && resort_to_soft_vectors();) ++round;
     set_.drop(set_.find_crowd(has_hanging_nodes()));
   }
 
@@ -250,6 +261,7 @@ class StarFinder {
   Buffer<std::uint8_t> near_hanging_nodes_;  ///< For each edge. Empty without such nodes.
   bool has_thin_layers_ = false;
   bool spares_walls_ = false;
+  double dropped_with_fractions_ = 0;
   Index rounds_ = 0;
 };
 

@@ -10,8 +10,7 @@ namespace vpgcr {
 struct Stars {
   /// A row for each node off the walls: its column of the discrete gradient, in any sign and scale.
   Csr<double> rows;
-  /// How far A is from mapping each to zero, unless all values are +1 or -1, which no mass term blurs.
-  Buffer<double> blurs;
+  bool have_fractions;   ///< Not all values are +1 or -1, which no mass term blurs.
   Partition wall_nodes;  ///< As Walls::nodes.
 };
 
