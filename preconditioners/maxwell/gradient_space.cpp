@@ -84,7 +84,11 @@ std::optional<NullGradients> null_gradients(Context& context, const MeasuredMatr
   const PatternPtr acted_on = extraction(context, *response.a_gradient.pattern,
                                          {a.csr.rows(), nullptr, nodes, live_or_not.data(), signal.data()})
                                   .pattern;
-  const Csr<double> merge = indicator(context, connected_columns(context, *acted_on));
+  // Only their own edges link them. Those in between would tie a conductor to a wall nearby.
+  const Selection of_live_nodes{live.members.count(), live.members.data(), a.csr.rows(), nullptr};
+  const PatternPtr links = product_pattern(
+      context, *extraction(context, *gradient.back.pattern, of_live_nodes).pattern, *acted_on);
+  const Csr<double> merge = indicator(context, connected_columns(context, *links));
 
   Transfer merged{drop_zeros(context, multiply(context, gradient.forward, merge)), {}};
   merged.back = transpose(context, merged.forward);
