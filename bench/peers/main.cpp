@@ -34,7 +34,7 @@ cli::SystemSource source_named(const std::string& name) {
     throw Error(ErrorCode::invalid_input, fmt::format("{}: has no A.mtx or A.npz", name));
   return {.matrix = find("A"),
           .rhs = find("b"),
-          .transfers = {{"gradient", find("G")}},
+          .transfers = {{"gradient", find("G")}, {"interpolation", find("Pi")}},
           .coordinates = find("xyz")};
 }
 
@@ -73,7 +73,7 @@ int parse_and_run(int argc, char** argv) {
       "vpgcr-peers");
   Arguments arguments;
   PeerSettings& settings = arguments.settings;
-  app.add_option("systems", arguments.systems, "NAME:N, or a folder with A, b, G and xyz")->required();
+  app.add_option("systems", arguments.systems, "NAME:N, or a folder with A, b, G, and xyz or Pi")->required();
   for (const char* name : {"device", "threads", "tolerance"}) {
     const auto set = [&settings, name](const std::string& value) {
       set_option(settings.options, name, value);
