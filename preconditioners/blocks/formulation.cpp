@@ -88,10 +88,11 @@ Notes Formulation<W>::notes() const {
                          roles.fixed)));
   }
   if (roles.border > 0) {
-    notes.push_back(info(
-        "border", fmt::format("A is a field with a border of {}, as a circuit or a cut adds. That gets a "
-                              "Schur complement, and the method is chosen for the field.",
-                              roles.border)));
+    notes.push_back(
+        info("border",
+             fmt::format("A is a field with a border of {}, as a circuit or a cut adds. The method is chosen "
+                         "for the field, and an iterative one gives the border a Schur complement.",
+                         roles.border)));
   }
   if (roles.multipliers > 0) {
     notes.push_back(

@@ -9,6 +9,7 @@
 
 #include "preconditioners/blocks/gauge.hpp"
 
+#include "matrices/analysis_kernels.hpp"
 #include "matrices/graph.hpp"
 #include "preconditioners/blocks/gauge_kernels.hpp"
 #include "preconditioners/blocks/wrapper.hpp"
@@ -28,7 +29,7 @@ class GaugeSteps final : public PackWrapper<W, GaugeSteps<W>> {
         row_factors_(gauge.row_factors.clone()),
         column_factors_(gauge.column_factors.clone()),
         gradient_(context, gauge.gradient, {}),
-        divergence_(context, transpose(context, gauge.gradient), {}),
+        divergence_(context, gauge.divergence, {}),
         residual_(context, rows_),
         correction_(context, rows_),
         nodal_source_(context, roles.multipliers),
@@ -108,28 +109,54 @@ class GaugeSteps final : public PackWrapper<W, GaugeSteps<W>> {
   WorkVector<W> nodal_solution_;
 };
 
+/// The gradients of the multipliers' nodes, with what makes them null vectors of F where it has a V.
+template <class W>
+Csr<W> gradients_with_potentials(Context& context, const Csr<W>& field, const Transfer& gradient,
+                                 const Selection& own_nodes) {
+  const Index rows = field.rows();
+  const Csr<double> own =
+      sorted_extraction(context, *gradient.forward.pattern, own_nodes).of(context, gradient.forward);
+  Csr<W> of_edges{own.pattern, Buffer<W>(context, own.entries())};
+  launch(context, own.entries(), Convert<double, W>{of_edges.values.data(), own.values.data()});
+  const Csr<W> product = multiply(context, field, gradient.forward);
+  Partition ties{Buffer<Index>(context, rows), product.columns()};
+  Buffer<W> changes(context, rows);
+  const TiePotentials<W> tie{field.ref(),         product.ref(),      gradient.forward.pattern->ref(),
+                             gradient.back.ref(), ties.labels.data(), changes.data()};
+  if (measure(context, rows, tie)[0] == 0) return of_edges;
+  const PatternPtr pattern = extraction(context, *indicator(context, ties).pattern, own_nodes).pattern;
+  const Csr<W> of_potentials{pattern,
+                             gathered(context, changes.data(), row_of_each_entry(context, *pattern))};
+  return join_rows(context, of_edges, of_potentials, 0);
+}
+
 }  // namespace
 
 template <class W>
-std::optional<Gauge<W>> find_gauge(Context& context, const Csr<W>& a, const Roles& roles,
-                                   const Csr<double>& gradient, const Csr<double>& edges_of_node) {
+std::optional<Gauge<W>> find_gauge(Context& context, const Csr<W>& a, const MeasuredMatrix<W>& field,
+                                   const Roles& roles, const Transfer& gradient) {
+  const Csr<double>& edges_of_node = gradient.back;
   const auto phase = context.phase("structure");
   const Index count = roles.multipliers;
   Gauge<W> gauge{roles.subset(context, role::multiplier).members};
   const Csr<W> constraints =
       extract(context, a,
               {count, gauge.multipliers.data(), a.columns(), roles.selection(context, role::field).data()});
-  const Csr<W> product = multiply(context, constraints, gradient);
+  const Csr<W> product = multiply(context, constraints, gradient.forward);
   Buffer<Index> nodes(context, count);
-  Buffer<Index> owners = filled(context, gradient.columns(), count);
+  Buffer<Index> owners = filled(context, edges_of_node.rows(), count);
   const MatchNodes<W> match{constraints.ref(), product.ref(), edges_of_node.pattern->ref(), nodes.data(),
                             owners.data()};
   if (measure(context, count, match)[0] > 0 ||
       measure(context, owners.count(), SettleOwners{count, owners.data()})[0] < count)
     return std::nullopt;
 
-  gauge.gradient = sorted_extraction(context, *gradient.pattern, {a.rows(), nullptr, count, owners.data()})
-                       .of(context, gradient);
+  const Selection own_nodes{a.rows(), nullptr, count, owners.data()};
+  gauge.gradient = gradients_with_potentials(context, field.csr, gradient, own_nodes);
+  gauge.divergence = transpose(
+      context, field.traits.symmetric
+                   ? gauge.gradient.clone()
+                   : gradients_with_potentials(context, transpose(context, field.csr), gradient, own_nodes));
   gauge.laplacian =
       analyse(context, sorted_extraction(context, *product.pattern, {count, nullptr, count, owners.data()})
                            .of(context, product));
@@ -150,8 +177,8 @@ OperatorPtr<W> with_gauge(Context& context, const Csr<W>& a, const Roles& roles,
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                                 \
-  template std::optional<Gauge<W>> find_gauge(Context&, const Csr<W>&, const Roles&, const Csr<double>&,     \
-                                              const Csr<double>&);                                           \
+  template std::optional<Gauge<W>> find_gauge(Context&, const Csr<W>&, const MeasuredMatrix<W>&,             \
+                                              const Roles&, const Transfer&);                                \
   template OperatorPtr<W> with_gauge(Context&, const Csr<W>&, const Roles&, const Gauge<W>&, OperatorPtr<W>, \
                                      OperatorPtr<W>);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)

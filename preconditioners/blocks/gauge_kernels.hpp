@@ -51,6 +51,45 @@ struct SettleOwners {
   }
 };
 
+/// In an A-V formulation a node's gradient is null only together with a change of the node's V, which is an
+/// unknown without a row in G. Its row of F G is largest at its node. Writes that node, or -1, and the
+/// change.
+template <class W>
+struct TiePotentials {
+  CsrRef<W> field;
+  CsrRef<W> product;  ///< F G
+  PatternRef gradient;
+  CsrRef<double> edges_of_node;
+  Index* nodes;
+  W* changes;
+
+  /// Other unknowns beside the edges, such as those of a higher order, take little of a gradient's energy.
+  VPGCR_HD bool cancels_gradient(Index row, Index node) const {
+    constexpr double most_left = 0.1;
+    W energy{};
+    W taken{};
+    for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
+      energy += edges_of_node.values[e] * product.at(edges_of_node.indices[e], node);
+      taken += edges_of_node.values[e] * field.at(edges_of_node.indices[e], row) * changes[row];
+    }
+    return magnitude(energy + taken) < most_left * magnitude(energy);
+  }
+
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    nodes[row] = -1;
+    const W diagonal = field.at(row, row);
+    if (gradient.length(row) > 0 || is_zero(diagonal) || product.length(row) == 0) return {0};
+    Index largest = product.begin(row);
+    for (Index e = largest; e < product.end(row); ++e) {
+      if (magnitude(product.values[e]) > magnitude(product.values[largest])) largest = e;
+    }
+    changes[row] = -(product.values[largest] / diagonal);
+    if (!cancels_gradient(row, product.indices[largest])) return {0};
+    nodes[row] = product.indices[largest];
+    return {1};
+  }
+};
+
 /// Compares the diagonals of L and G'B. Returns whether either has a zero.
 template <class W>
 struct CompareDiagonals {

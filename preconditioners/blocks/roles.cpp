@@ -36,6 +36,16 @@ void complete_border(Context& context, const MeasuredMatrix<W>& a, Index long_le
   roles = {std::move(promoted), roles.fixed, static_cast<Index>(multipliers), static_cast<Index>(border)};
 }
 
+/// The vertices of a higher order have rows of all lengths, and the longest of those are no border.
+template <class W>
+auto count_roles(Context& context, AssignRoles<W>& assign) {
+  const auto counts = measure(context, assign.a.rows, assign);
+  const auto [fixed, multipliers, border, nearly_long] = counts;
+  if (border == 0 || nearly_long <= border) return counts;
+  assign.long_length = static_cast<Index>(std::min(3.0 * assign.long_length, 1e9));
+  return measure(context, assign.a.rows, assign);
+}
+
 }  // namespace
 
 Buffer<Index> Roles::selection(Context& context, Index wanted) const {
@@ -63,7 +73,7 @@ std::optional<Roles> find_roles(Context& context, const MeasuredMatrix<W>& a) {
                         .has_zero_diagonals = a.traits.zero_diagonals > 0,
                         .roles = nullptr};
   for (int s = 0; s < 4; ++s) assign.samples[s] = static_cast<Index>(shuffled(s) % rows);
-  const auto [fixed, multipliers, border] = measure(context, rows, assign);
+  const auto [fixed, multipliers, border, nearly_long] = count_roles(context, assign);
   if (fixed + multipliers + border == 0 || border > widest_border) return std::nullopt;
 
   Roles roles{Buffer<Index>(context, rows), static_cast<Index>(fixed), static_cast<Index>(multipliers)};
@@ -76,7 +86,7 @@ std::optional<Roles> find_roles(Context& context, const MeasuredMatrix<W>& a) {
     assign.seeks_fixed_rows = false;
     launch(context, rows, assign);
   }
-  if (multipliers + border > 0) complete_border(context, a, long_length, roles);
+  if (multipliers + border > 0) complete_border(context, a, assign.long_length, roles);
   if (roles.border > widest_border || roles.fixed + roles.multipliers + roles.border == rows)
     return std::nullopt;
   return roles;

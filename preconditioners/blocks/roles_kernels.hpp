@@ -25,7 +25,8 @@ VPGCR_HD bool is_long_row(const PatternRef& a, Index row, Index long_length) {
   return longer > samples / 2;
 }
 
-/// Counts the fixed rows, the multipliers and the long rows. It reads little more than the rows' lengths.
+/// Counts the fixed rows, the multipliers, the long rows, and those of the field that are half as long. It
+/// reads little more than the rows' lengths.
 template <class W>
 struct AssignRoles {
   CsrRef<W> a;
@@ -58,11 +59,12 @@ struct AssignRoles {
     return has_zero_diagonals && is_zero(a.at(row, row)) ? role::multiplier : role::field;
   }
 
-  VPGCR_HD Sums<double, 3> operator()(Index row) const {
+  VPGCR_HD Sums<double, 4> operator()(Index row) const {
     const Index found = role_of(row);
     if (roles) roles[row] = found;
     return {found == role::fixed ? 1.0 : 0.0, found == role::multiplier ? 1.0 : 0.0,
-            found == role::border ? 1.0 : 0.0};
+            found == role::border ? 1.0 : 0.0,
+            found == role::field && a.length(row) > long_length / 2 ? 1.0 : 0.0};
   }
 };
 

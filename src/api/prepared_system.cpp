@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/fits_in_memory.hpp"
+#include "preconditioners/blocks/obstacles.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
@@ -13,6 +14,9 @@ constexpr const char* no_room_for_packs =
 
 /// What the rounding of the border's rows lets a residual reach.
 constexpr double tightest_tolerance = 1e-14;
+
+/// Multigrid takes a third of these where it suits.
+constexpr std::size_t steps_of_slow_multigrid = 75;
 
 /// The most steps that one factor of ten took.
 int slowest_digit(const std::vector<double>& history) {
@@ -54,6 +58,7 @@ void PreparedSystem<W>::set_up() {
   diagnosis_.emplace(context_, problem_, options_);
   ladder_.emplace(
       context_, problem_, options_, *diagnosis_, kept_, experience_, [this] { free_memory(); }, notes_);
+  may_explain_slowness_ = method().recipe.is_multilevel;
   if (outer_->has_penalty_rows()) {
     notes_.push_back(info("penalty_rows",
                           "Some rows are penalty rows, with a diagonal far above their other entries. The "
@@ -120,6 +125,7 @@ void PreparedSystem<W>::solve(std::span<Column<W>> columns) {
   }
   for (Column<W>* column : to_solve) {
     judge(*column);
+    explain_slowness(*column);
     keep_better_guess(*column);
     leave(*column);
   }
@@ -256,6 +262,16 @@ void PreparedSystem<W>::judge(Column<W>& column) {
   if (result.status == Status::converged || result.reason == Reason::precision_limit ||
       verdict.doubt != Verdict::none)
     column.error_estimate = diagnosis_->explain_error(verdict, ladder_->findings(), column.notes);
+}
+
+template <class W>
+void PreparedSystem<W>::explain_slowness(const Column<W>& column) {
+  const bool was_slow =
+      !method().recipe.is_multilevel || column.result.history.size() >= steps_of_slow_multigrid;
+  if (!may_explain_slowness_ || !was_slow) return;
+  may_explain_slowness_ = false;
+  if (const auto note = explain_slow_multigrid(context_, problem_.field(), *problem_.discretisation))
+    notes_.push_back(*note);
 }
 
 /// A precision that was named is blamed only if FP64 gets further from the same x. That trial is not

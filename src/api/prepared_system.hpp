@@ -37,6 +37,7 @@ class PreparedSystem final : public System<W> {
   void iterate(std::span<Column<W>* const> columns);
   OuterTask<W> task_for(Column<W>& column, Ladder<W>& ladder);
   void judge(Column<W>& column);
+  void explain_slowness(const Column<W>& column);
   void look_to_fp64(Column<W>& column, Verdict& verdict);
   void leave(Column<W>& column);
   std::size_t columns_to_pack(std::size_t waiting);
@@ -59,6 +60,7 @@ class PreparedSystem final : public System<W> {
   std::optional<Ladder<W>> ladder_;
   Experience experience_;
   bool has_room_for_packs_ = true;
+  bool may_explain_slowness_ = false;  ///< The plan began with multigrid, and has not been slow yet.
   /// For `reuse`: the last solutions of each column, the newest first.
   std::map<int, std::deque<Buffer<W>>> solutions_;
 };

@@ -45,7 +45,8 @@ void explain_plan(const Options& options, const SystemProperties& given, const M
     notes.push_back(
         info("no_gradient",
              "A looks like a curl-curl matrix. If it is, pass `gradient` and `coordinates`: multigrid then "
-             "takes a few tens of cycles on any mesh, in place of hundreds or thousands of inner steps."));
+             "takes a few tens of cycles on any mesh, in place of hundreds or thousands of inner steps. If a "
+             "tree gauges it, leave the gauge out instead."));
   }
   if ((given.has_gradient || traits.edge_like) && traits.digits < threshold::enough_digits) {
     notes.push_back(

@@ -226,8 +226,7 @@ template <class W>
 bool Problem<W>::complete_gauge() {
   if (!formulation || !formulation->awaits_gauge()) return true;
   if (const EdgeSpace* edges = discretisation->edges())
-    formulation->gauge =
-        find_gauge(context_, a.csr, formulation->roles, edges->gradient.forward, edges->gradient.back);
+    formulation->gauge = find_gauge(context_, a.csr, field(), formulation->roles, edges->gradient);
   return formulation->gauge.has_value();
 }
 
