@@ -109,6 +109,7 @@ struct ClassifyRows {
     double off_diagonal = 0;
     double like_diagonal = 0;
     for (Index e = a.begin(row); e < a.end(row); ++e) {
+      if (e - a.begin(row) > longest_walked_row && off_diagonal > 0) break;
       const Index column = a.indices[e];
       const W value = a.values[e];
       sum += value;
@@ -138,9 +139,14 @@ inline constexpr double penalty_ratio = 1e4;
 
 template <class W>
 VPGCR_HD double off_diagonal_size(const CsrRef<W>& a, Index row) {
-  double size = 0;
-  for (Index e = a.begin(row); e < a.end(row); ++e) size += a.indices[e] == row ? 0 : magnitude(a.values[e]);
-  return size;
+  const auto of_each = [&](Index stride) {
+    double size = 0;
+    for (Index e = a.begin(row); e < a.end(row); e += stride)
+      size += a.indices[e] == row ? 0 : magnitude(a.values[e]);
+    return stride * size;
+  };
+  const double sampled = of_each(sampling_stride(a, row));
+  return sampled > 0 ? sampled : of_each(1);
 }
 
 /// The largest of these over the rows.

@@ -44,10 +44,12 @@ Regions find_regions(Context& context, const MeasuredMatrix<W>& a, bool of_edges
   const auto phase = context.phase("analysis");
   const Index rows = a.csr.rows();
   const RootedCsr<W> rooted{a.csr.ref(), a.scaling.inverse_factors.data()};
+  // The phases of a Floquet cell leave that much on its diagonal.
+  const double least_loss = a.traits.symmetric ? 0 : 16 * unit_roundoff;
   Regions found;
   Buffer<std::uint8_t> anchored(context, rows);
   const auto [largest, inverse_smallest, inverse_loss, anchors] =
-      measure(context, rows, FlagAnchors<W>{rooted, a.scaling.factors.data(), anchored.data()});
+      measure(context, rows, FlagAnchors<W>{rooted, a.scaling.factors.data(), anchored.data(), least_loss});
   if (largest > 0) {
     found.smallest_diagonal = std::max(1 / inverse_smallest, std::numeric_limits<double>::min());
     found.contrast = largest / found.smallest_diagonal;

@@ -23,6 +23,7 @@ struct FlagAnchors {
   RootedCsr<W> a;
   const double* factors;
   std::uint8_t* anchored;
+  double least_loss;  ///< A smaller imaginary share is only rounding.
   VPGCR_HD Maxima<4> operator()(Index row) const {
     // What a penalty of 1e4 leaves of the couplings in the scaled matrix.
     constexpr double weak = 1e-2;
@@ -33,7 +34,8 @@ struct FlagAnchors {
     const double loss = is_complex<W> ? fabs(imaginary_part(a.at(row, row))) : 0;
     anchored[row] = couplings * factors[row] < weak;
     if (anchored[row]) return {0, 0, 0, 1};
-    return {a.diagonal(row), 1 / a.diagonal(row), loss > 0 ? a.diagonal(row) / loss : 0, 0};
+    return {a.diagonal(row), 1 / a.diagonal(row),
+            loss > least_loss * a.diagonal(row) ? a.diagonal(row) / loss : 0, 0};
   }
 };
 

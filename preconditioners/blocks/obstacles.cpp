@@ -11,9 +11,11 @@ template <class W>
 bool has_tree_gauge(Context& context, const Csr<W>& a, const Transfer& gradient) {
   // Without a tree only the nodes in walls and in the surfaces of conductors look so.
   constexpr double least_share = 0.85;
+  // In fewer, a large mass term cancels by chance.
+  constexpr double enough_nodes = 0.25 * samples;
   const auto [nodes, broken] =
       measure(context, samples, SampleBrokenGradients<W>{a.ref(), gradient.back.ref()});
-  return broken > least_share * nodes;
+  return nodes > enough_nodes && broken > least_share * nodes;
 }
 
 }  // namespace
@@ -44,9 +46,9 @@ std::optional<Message> explain_slow_multigrid(Context& context, const MeasuredMa
   // An anisotropic part is seldom the whole of a model.
   if (field.traits.nodal && rows[Shapes::against_the_grain] > 0.1 * rows[Shapes::coupled]) {
     return info("anisotropy",
-                "Many couplings have the diagonal's sign, as strong anisotropy across the mesh or a higher "
-                "order gives them, and multigrid is slow on that. At a higher order, pass `prolongation`. "
-                "Otherwise `preconditioner=direct` takes a few steps, if its factors fit.");
+                "Many couplings have the diagonal's sign, as strong anisotropy, flat cells or a higher order "
+                "give them, and multigrid is slow on that. At a higher order, pass `prolongation`. Otherwise "
+                "`preconditioner=direct` takes a few steps, if its factors fit.");
   }
   return std::nullopt;
 }

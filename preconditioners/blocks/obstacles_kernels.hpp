@@ -29,19 +29,16 @@ struct SampleBrokenGradients {
   VPGCR_HD Sums<double, 2> operator()(Index sample) const {
     constexpr Index most_edges = 100;
     constexpr double cancelled = 1e-4;
-    constexpr double not_cancelled = 0.1;
+    constexpr double not_cancelled = 0.03;
     const auto node = static_cast<Index>(shuffled(sample) % static_cast<std::uint32_t>(edges_of_node.rows));
     if (edges_of_node.length(node) > most_edges) return {};
     bool cancels = false;
     bool fails = false;
     for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node) && !(cancels && fails); ++e) {
       const Index edge = edges_of_node.indices[e];
-      for (Index f = a.begin(edge); f < a.end(edge); ++f) {
-        if (is_zero(a.values[f])) continue;
-        const double left = share_left(a.indices[f], node);
-        cancels |= left < cancelled;
-        fails |= left > not_cancelled;
-      }
+      fails |= share_left(edge, node) > not_cancelled;
+      for (Index f = a.begin(edge); f < a.end(edge) && !cancels; ++f)
+        cancels = share_left(a.indices[f], node) < cancelled;
     }
     return {cancels ? 1.0 : 0.0, cancels && fails ? 1.0 : 0.0};
   }
@@ -69,7 +66,7 @@ struct SampleRowShapes {
 
   VPGCR_HD Sums<double, counts> operator()(Index sample) const {
     // The obtuse angles of an ordinary mesh give a tenth.
-    constexpr double large_share = 0.2;
+    constexpr double large_share = 0.15;
     const auto row = static_cast<Index>(shuffled(sample) % static_cast<std::uint32_t>(a.rows));
     const W diagonal = a.at(row, row);
     if (is_zero(diagonal) || a.length(row) < 2) return {};

@@ -5,5 +5,6 @@ namespace vpgcr::cuda {
 
 VPGCR_KERNEL(FlagTwins)
 VPGCR_KERNEL(MoveEdgesToTwins)
+VPGCR_KERNEL(RenameEnds)
 
 }  // namespace vpgcr::cuda

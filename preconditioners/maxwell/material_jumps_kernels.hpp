@@ -31,23 +31,28 @@ struct FlagTwins {
 };
 
 struct MoveEdgesToTwins {
-  PatternRef gradient;
-  const EdgeVector* edges;
+  PatternRef ends;
   const double* roots;
   const double* limits;
   const Index* places;
-  Index* new_indices;
-  EdgeVector* new_edges;
-
-  VPGCR_HD Index end_of(Index row, Index node) const {
-    return node < 0 ? node : places[2 * node + (roots[row] < limits[node] ? 1 : 0)];
-  }
-
+  Index* new_ends;
   VPGCR_HD void operator()(Index row) const {
-    for (Index e = gradient.begin(row); e < gradient.end(row); ++e)
-      new_indices[e] = end_of(row, gradient.indices[e]);
-    new_edges[row] = edges[row];
-    for (Index& end : new_edges[row].ends) end = end_of(row, end);
+    for (Index e = ends.begin(row); e < ends.end(row); ++e) {
+      const Index node = ends.indices[e];
+      new_ends[e] = places[2 * node + (roots[row] < limits[node] ? 1 : 0)];
+    }
+  }
+};
+
+struct RenameEnds {
+  PatternRef ends;
+  const Index* new_ends;
+  EdgeVector* edges;
+  VPGCR_HD void operator()(Index row) const {
+    for (Index& end : edges[row].ends) {
+      const Index e = end < 0 ? -1 : ends.find(row, end);
+      end = e < 0 ? -1 : new_ends[e];
+    }
   }
 };
 

@@ -69,8 +69,9 @@ class VectorFields final : public Coarsener {
     }
     const EdgeSpace& space = part_ ? *part_ : whole;
     const Pattern* nodes = part_ ? part_nodes_.get() : fine.space.node_pattern;
-    Coarsening<W> fields = space.components.empty() ? of_edge_vectors(fine, space, *nodes)
-                                                    : of_components(context, fine.a, space.components);
+    Coarsening<W> fields = space.components.empty()
+                               ? of_edge_vectors(fine, space, *nodes)
+                               : of_components(context, fine.a, components_for(fine, space));
     share_layout(context, *fields.matrix.pattern, matrix_layout_);
     share_layout(context, *fields.prolongator.pattern, prolongator_layout_);
     share_layout(context, *fields.restrictor.pattern, restrictor_layout_);
@@ -94,6 +95,14 @@ class VectorFields final : public Coarsener {
     });
     return twinned ? lowest_order_fields(fine.context, fine.a, twinned->space, *twinned->node_pattern)
                    : lowest_order_fields(fine.context, fine.a, space, nodes);
+  }
+
+  template <class W>
+  const std::vector<Transfer>& components_for(const Subsystem<W>& fine, const EdgeSpace& space) {
+    const std::vector<Transfer>& twinned = once(twinned_components_, [&] {
+      return twin_components_at_jumps(fine.context, fine.scaling.inverse_factors.data(), space);
+    });
+    return twinned.empty() ? space.components : twinned;
   }
 
   template <class W>
@@ -126,6 +135,7 @@ class VectorFields final : public Coarsener {
   }
 
   std::optional<std::optional<TwinnedNodes>> twinned_;
+  std::optional<std::vector<Transfer>> twinned_components_;
   std::optional<EdgeSpace> part_;
   PatternPtr part_nodes_;
   std::array<PatternPtr, max_axes> a_p_;

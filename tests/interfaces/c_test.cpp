@@ -306,6 +306,41 @@ TEST_F(CInterface, TakesTheAuxiliaryInput) {
   EXPECT_TRUE(refused(vpgcr_compute(solver, &a, &auxiliary), "struct_size 0"));
 }
 
+TEST_F(CInterface, TakesAComplexGradientInAComplexSolver) {
+  using Complex = std::complex<double>;
+  // Turning the phase of each edge leaves the physics as it is, and only the turned gradient fits it.
+  auto system = std::get<LinearSystem<Complex>>(gallery_system("eddy:8"));
+  const auto turn = [](Index edge) { return std::polar(1.0, 0.3 * (edge % 3 - 1)); };
+  CsrMatrix<Complex>& matrix = system.matrix;
+  const CsrMatrix<double>& g = system.gradient.value();
+  std::vector<Complex> turned;
+  for (Index row = 0; row < g.rows; ++row) {
+    for (Index e = matrix.row_offsets[row]; e < matrix.row_offsets[row + 1]; ++e)
+      matrix.values[e] *= turn(row) / turn(matrix.column_indices[e]);
+    for (Index e = g.row_offsets[row]; e < g.row_offsets[row + 1]; ++e)
+      turned.push_back(turn(row) * g.values[e]);
+    system.rhs.values[row] *= turn(row);
+  }
+  vpgcr_sparse a = pattern(g.rows, g.rows, std::ssize(matrix.values), matrix.row_offsets.data(),
+                           matrix.column_indices.data());
+  a.complex_values = matrix.values.data();
+  vpgcr_sparse gradient = described(g);
+  gradient.values = nullptr;
+  gradient.complex_values = turned.data();
+  const vpgcr_auxiliary auxiliary{sizeof auxiliary, &gradient, nullptr, 0, 0, nullptr, nullptr, 0, nullptr};
+
+  create("");
+  const vpgcr_sparse real = small();
+  EXPECT_TRUE(refused(vpgcr_compute(solver, &real, &auxiliary), "the gradient has complex values"));
+  vpgcr_solver* complex = nullptr;
+  ASSERT_TRUE(ok(vpgcr_create_complex(&complex, "preconditioner=ams max_iterations=100")));
+  std::vector<Complex> x(g.rows);
+  EXPECT_TRUE(ok(vpgcr_compute(complex, &a, &auxiliary)));
+  EXPECT_TRUE(ok(vpgcr_solve_complex(complex, g.rows, 1, system.rhs.values.data(), x.data())));
+  EXPECT_TRUE(vpgcr_converged(complex));
+  vpgcr_destroy(complex);
+}
+
 TEST_F(CInterface, TakesOptionsByName) {
   create(" tol = 1e-3,inner-precision=bf16\n restart=      7 ");
   EXPECT_EQ(option("tolerance") + option("inner") + option("restart"), "0.001bf167");

@@ -38,10 +38,10 @@ def test_bad_gradient_or_coordinates(real, files, gallery, name, spoil, message)
     assert_refused(real.drive(f"load={folder},options,compose_gradient,coordinates,solve"), message)
 
 
-def test_complex_gradient(petsc, files, gallery):
-    folder = files("eddy:8", "petsc-complex", G=1j * gallery("eddy:8")["G"])
-    result = petsc("petsc-complex").drive(f"load={folder},options,compose_gradient,solve")
-    assert_refused(result, "the gradient has complex entries")
+def test_complex_prolongation(petsc, files, gallery):
+    folder = files("eddy:8", "petsc-complex", P=1j * gallery("eddy:8")["G"])
+    result = petsc("petsc-complex").drive(f"load={folder},options,compose_prolongation,solve")
+    assert_refused(result, "the prolongation has complex entries")
 
 
 def test_matrix_without_entries(real, edges):
