@@ -5,5 +5,7 @@ namespace vpgcr::cuda {
 
 VPGCR_KERNEL(SampleMassShares<double>)
 VPGCR_KERNEL(SampleMassShares<ComplexDouble>)
+VPGCR_KERNEL(SumUndampedShares<double>)
+VPGCR_KERNEL(SumUndampedShares<ComplexDouble>)
 
 }  // namespace vpgcr::cuda

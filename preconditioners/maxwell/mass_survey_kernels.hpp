@@ -7,10 +7,7 @@ namespace vpgcr {
 
 /// The share of the mass term is g'A g over g' diag(A) g, for the gradient g of a node.
 template <class W>
-struct SampleMassShares {
-  static constexpr bool heavy = true;
-  enum Extreme { most_negative, inverse_faintest, inverse_least, extremes };
-  static constexpr double noise = 1e-13;
+struct MassShares {
   CsrRef<W> a;
   CsrRef<double> edges_of_node;
   Index stride;
@@ -20,10 +17,11 @@ struct SampleMassShares {
     return complex_values ? complex_values[e] : from_parts<W>(edges_of_node.values[e]);
   }
 
-  VPGCR_HD Maxima<extremes> operator()(Index sample) const {
+  /// Returns false for a node that tells nothing.
+  VPGCR_HD bool find(Index sample, W& share) const {
     constexpr Index most_edges = 1000;
     const Index node = sample * stride + static_cast<Index>(shuffled(sample) % stride);
-    if (edges_of_node.length(node) > most_edges) return {};
+    if (edges_of_node.length(node) > most_edges) return false;
     W energy{};
     W diagonal{};
     for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node); ++e) {
@@ -36,10 +34,37 @@ struct SampleMassShares {
         if (a.indices[f] == edge) diagonal += term;
       }
     }
-    if (is_zero(diagonal)) return {};
-    const W share = energy / diagonal;
+    if (is_zero(diagonal)) return false;
+    share = energy / diagonal;
+    return true;
+  }
+};
+
+template <class W>
+struct SampleMassShares {
+  static constexpr bool heavy = true;
+  enum Extreme { most_negative, inverse_faintest, inverse_least, extremes };
+  static constexpr double noise = 1e-13;
+  MassShares<W> shares;
+  VPGCR_HD Maxima<extremes> operator()(Index sample) const {
+    W share{};
+    if (!shares.find(sample, share)) return {};
     const double size = magnitude(share);
     return {larger(-real_part(share), 0.0), size > noise ? 1 / size : 0, 1 / larger(size, noise)};
+  }
+};
+
+/// The negative shares that have little loss.
+template <class W>
+struct SumUndampedShares {
+  static constexpr bool heavy = true;
+  MassShares<W> shares;
+  VPGCR_HD Sums<double, 1> operator()(Index sample) const {
+    constexpr double cosine_of_little_loss = 0.995;
+    W share{};
+    if (!shares.find(sample, share) || -real_part(share) < cosine_of_little_loss * magnitude(share))
+      return {};
+    return {-real_part(share)};
   }
 };
 

@@ -12,6 +12,8 @@ struct Machine {
   double entry_of_a_pass;
   double row_of_a_pass;
   double row_of_a_direction;
+  double start_of_recovery;
+  double edge_to_recover;
   double edge_of_an_ordering;
   double start_of_factoring;
   double entry_to_analyse;
@@ -27,6 +29,8 @@ constexpr Machine cpu_core{.launch = 2e-7,
                            .entry_of_a_pass = 0.7e-9,
                            .row_of_a_pass = 3e-9,
                            .row_of_a_direction = 1.2e-9,
+                           .start_of_recovery = 0,
+                           .edge_to_recover = 2.5e-5,
                            .edge_of_an_ordering = 2e-7,
                            .start_of_factoring = 2e-3,
                            .entry_to_analyse = 1e-7,
@@ -40,6 +44,8 @@ constexpr Machine gpu{.launch = 5e-6,
                       .entry_of_a_pass = 1.2e-12,
                       .row_of_a_pass = 4e-12,
                       .row_of_a_direction = 5e-12,
+                      .start_of_recovery = 0.02,
+                      .edge_to_recover = 4e-8,
                       .edge_of_an_ordering = 2e-7,
                       .start_of_factoring = 0.04,
                       .entry_to_analyse = 1e-8,
@@ -54,6 +60,9 @@ const Machine& machine_of(const Costs& costs) { return costs.on_gpu ? gpu : cpu_
 double parts_of(const Costs& costs) { return costs.is_complex ? 2 : 1; }
 double triangles_of(const Costs& costs) { return costs.is_symmetric ? 1 : 2; }
 
+/// Lowest-order hexahedra have up to 33 entries in a row, and second-order tetrahedra about 40.
+bool is_of_high_order(const Costs& costs) { return costs.entries > 34 * costs.rows; }
+
 }  // namespace
 
 double Costs::pass() const {
@@ -67,11 +76,16 @@ double Costs::outer_step(double directions) const {
   return passes_in_fp64 * pass() + parts_of(*this) * machine_of(*this).row_of_a_direction * rows * directions;
 }
 
+double Costs::recovery() const {
+  constexpr double rows_of_an_edge_at_second_order = 5.5;
+  const double edges = is_of_high_order(*this) ? rows / rows_of_an_edge_at_second_order : rows;
+  return machine_of(*this).start_of_recovery + machine_of(*this).edge_to_recover * edges;
+}
+
 double Costs::ordering(bool has_nodes) const {
   // Lowest-order edges have eight times the entries of their nodes, and second-order ones fourteen times
   // those.
-  constexpr double high_order_row = 30;
-  const double edges = entries / (has_nodes ? 8 : 1) / (entries > high_order_row * rows ? 14 : 1);
+  const double edges = entries / (has_nodes ? 8 : 1) / (is_of_high_order(*this) ? 14 : 1);
   constexpr double passes_to_find_hubs = 30;
   return machine_of(*this).edge_of_an_ordering * edges + passes_to_find_hubs * pass();
 }

@@ -18,6 +18,9 @@ struct Costs {
   /// What the outer iteration adds to a step, with so many directions in its basis.
   [[nodiscard]] double outer_step(double directions) const;
 
+  /// Of the gradient and the interpolation.
+  [[nodiscard]] double recovery() const;
+
   [[nodiscard]] double ordering(bool has_nodes) const;
   /// Without an ordering: the factors of a compact mesh in space, which has the largest, or in a plane if the
   /// rows are short.

@@ -327,7 +327,10 @@ std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
     if (has_met_tolerance_ && cause == Reason::incompatible_source) return cause.reset();
     source_.notes->insert(source_.notes->end(), evidence.begin(), evidence.end());
   };
-  if (!fits_in_memory(diagnose)) {
+  // The diagnosis would recover a gradient first, which costs more than finer factors.
+  const bool can_wait =
+      has_finer_factors(rung_) && !problem_.discretisation->has_edges() && !stall.is_at_floor();
+  if (!can_wait && !fits_in_memory(diagnose)) {
     free_memory_();
     fits_in_memory(diagnose);
   }

@@ -71,7 +71,10 @@ std::vector<Precision> precisions(const Options& options, const SystemProperties
   if (method.is_direct()) {
     const bool loses_mass =
         !(given.has_gradient && given.is_whole) && given.regions->faintest_loss < threshold::faint_loss;
-    if (loses_mass || given.has_zero_diagonal) return {Precision::fp64};
+    // A real matrix does not show its mass term without the gradient, and in air that is usually faint.
+    const bool may_lose_mass =
+        method.factors_a_itself && !given.costs.is_complex && given.traits.edge_like && !given.has_gradient;
+    if (loses_mass || may_lose_mass || given.has_zero_diagonal) return {Precision::fp64};
     return {Precision::fp32, Precision::fp64};
   }
   if (!is_first || method.recipe.is_exact) return {Precision::fp64};
@@ -142,9 +145,9 @@ class Planner {
 
   std::vector<Method> plan() {
     // A gradient would not be worth its recovery.
-    const bool factors_at_once = given_.traits.edge_like && !problem_.discretisation->has_edges() &&
-                                 !options_.project_source &&
-                                 factors_beat(seconds_of_multigrid(threshold::passes_to_recover));
+    const bool factors_at_once =
+        given_.traits.edge_like && !problem_.discretisation->has_edges() && !options_.project_source &&
+        factors_beat(seconds_of_multigrid(threshold::hoped_multigrid_steps) + given_.costs.recovery());
     if (!factors_at_once) look_at_elements(context_, problem_, given_);
     notes_.insert(notes_.end(), problem_.discretisation->notes().begin(),
                   problem_.discretisation->notes().end());
@@ -181,11 +184,17 @@ class Planner {
     }
   }
 
-  [[nodiscard]] double seconds_of_multigrid(double further_passes) const {
+  [[nodiscard]] double seconds_of_multigrid(double steps) const {
     using namespace threshold;
     const Costs& costs = given_.costs;
-    const double step = passes_of_an_edge_cycle * costs.pass() + costs.outer_step(hoped_multigrid_steps / 2);
-    return (passes_to_set_up_multigrid + further_passes) * costs.pass() + hoped_multigrid_steps * step;
+    const double step = passes_of_an_edge_cycle * costs.pass() + costs.outer_step(steps / 2);
+    return passes_to_set_up_multigrid * costs.pass() + steps * step;
+  }
+
+  /// Without factors below it, multigrid spends steps on each mode of an undamped wave.
+  [[nodiscard]] double steps_on_a_wave() const {
+    const double beyond = given_.mass.undamped_wavelengths / threshold::wavelengths_of_multigrid;
+    return threshold::hoped_multigrid_steps * (seconds_below_ > 0 ? 1 : std::max(1.0, std::pow(beyond, 3)));
   }
 
   /// Multigrid is reliable enough to be tried first, except on the wave equation.
@@ -193,7 +202,8 @@ class Planner {
     const Method& first = plan_.front();
     if (given_.mass.rules || given_.traits.diagonal) return false;
     if (first.recipe.is_multilevel)
-      return given_.mass.is_negative && factors_beat(seconds_of_multigrid(0) + seconds_below_);
+      return given_.mass.is_negative &&
+             factors_beat(seconds_of_multigrid(steps_on_a_wave()) + seconds_below_);
     const bool may_be_wave = given_.traits.edge_like && given_.traits.may_be_wave();
     const double across =
         may_be_wave ? threshold::krylov_steps_across_a_wave : threshold::krylov_steps_across;

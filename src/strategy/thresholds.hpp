@@ -22,10 +22,11 @@ inline constexpr double passes_of_a_krylov_step = 2;
 inline constexpr double passes_of_a_nodal_cycle = 7;
 inline constexpr double passes_of_an_edge_cycle = 14;
 inline constexpr double passes_to_set_up_multigrid = 250;
-inline constexpr double passes_to_recover = 400;
 inline constexpr double passes_to_split = 200;
 /// Before any step, multigrid is given the benefit of the doubt. Its pace soon tells more.
 inline constexpr double hoped_multigrid_steps = 35;
+/// Across more than these, with little loss, its steps soon run into the hundreds.
+inline constexpr double wavelengths_of_multigrid = 2;
 /// Jacobi-CG takes about so many steps for each element across a mesh, and ten times that on a wave.
 inline constexpr double krylov_steps_across = 15;
 inline constexpr double krylov_steps_across_a_wave = 150;
