@@ -1,5 +1,6 @@
 #include "backend/cuda/traversal.cuh"
 #include "backend/vector_kernels.hpp"
+#include "preconditioners/maxwell/recovery/completeness_kernels.hpp"
 #include "preconditioners/maxwell/recovery/curl_part_kernels.hpp"
 #include "preconditioners/maxwell/recovery/orders_kernels.hpp"
 #include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
@@ -21,6 +22,7 @@ VPGCR_KERNEL(CountHiddenNodes)
 VPGCR_KERNEL(CountOpenEdges)
 VPGCR_KERNEL(CountScaledStars)
 VPGCR_KERNEL(CountUnbalancedRows)
+VPGCR_KERNEL(DampOpenEdges)
 VPGCR_KERNEL(DropLastNodes)
 VPGCR_KERNEL(ElectRoots)
 VPGCR_KERNEL(Fill<EdgeEnds>)
@@ -52,6 +54,7 @@ VPGCR_KERNEL(SampleSeeds)
 VPGCR_KERNEL(ScaleColumns)
 VPGCR_KERNEL(ShrinkBubbles)
 VPGCR_KERNEL(SortWallEdges)
+VPGCR_KERNEL(StartOnOpenEdges)
 VPGCR_KERNEL(UnflagEdgesOfStars)
 VPGCR_KERNEL(UniteWallEdges)
 VPGCR_KERNEL(UniteWholeStars)

@@ -20,12 +20,14 @@ namespace vpgcr {
 namespace {
 
 // Twice as many of any of these save under a step in twenty, and half as many cost one in ten in a plane.
-constexpr int size_sweeps = 4;
-constexpr int cycles_for_sizes = 4;
-constexpr int frame_sweeps = 3;
-constexpr int first_cycles = 2;
-constexpr int refits = 4;
-constexpr int cycles_of_a_refit = 2;
+const int size_sweeps = getenv("K_size_sweeps") ? atoi(getenv("K_size_sweeps")) : 4;  // TUNING 4
+const int cycles_for_sizes =
+    getenv("K_cycles_for_sizes") ? atoi(getenv("K_cycles_for_sizes")) : 4;               // TUNING 4
+const int frame_sweeps = getenv("K_frame_sweeps") ? atoi(getenv("K_frame_sweeps")) : 3;  // TUNING 3
+const int first_cycles = getenv("K_first_cycles") ? atoi(getenv("K_first_cycles")) : 2;  // TUNING 2
+const int refits = getenv("K_refits") ? atoi(getenv("K_refits")) : 4;                    // TUNING 4
+const int cycles_of_a_refit =
+    getenv("K_cycles_of_a_refit") ? atoi(getenv("K_cycles_of_a_refit")) : 2;  // TUNING 2
 
 Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
   const PatternPtr& spokes = graph.gradient().back.pattern;

@@ -70,8 +70,10 @@ std::optional<Gradients> of_higher_order(Context& context, const CurlPart& a) {
   if (!stars) return std::nullopt;
   Gradients found{.stars = std::move(*stars), .is_of_higher_order = true};
   found.other_nodes = ends_of_lone_edges(context, *found.stars.rows.pattern, std::move(is_lowest));
-  found.lacks_bubbles =
-      !add_bubbles(context, a, lowest, flagged_subset(context, std::move(is_higher)), found.other_nodes);
+  const bool has_bubbles =
+      add_bubbles(context, a, lowest, flagged_subset(context, std::move(is_higher)), found.other_nodes);
+  // An edge that was taken for a higher order leaves the stars at its ends open, and they pass for a wall.
+  found.stars.may_lack_some |= !has_bubbles || found.stars.has_small_walls;
   return found;
 }
 

@@ -11,7 +11,6 @@ struct Gradients {
   /// At a higher order: a row for each end of an edge from wall to wall, and one for the gradient of each
   /// edge's quadratic function, its bubble, unless that is a basis function itself.
   Csr<double> other_nodes{};
-  bool lacks_bubbles = false;
 };
 
 /// Empty if A is not a matrix of edge elements in such a basis.

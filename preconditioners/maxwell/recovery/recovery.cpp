@@ -90,8 +90,8 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
 
   // The nodes that carry no field.
   Csr<double> others = transpose(context, wall_gradients(context, found.stars.wall_nodes, stars.forward));
-  const bool is_exact =
-      unbalanced == 0 && !found.lacks_bubbles && !walls_hide_nodes(context, curl, stars.forward, others);
+  const bool is_exact = unbalanced == 0 && !found.stars.may_lack_some &&
+                        !walls_hide_nodes(context, curl, stars.forward, others);
   if (getenv("RC"))
     fprintf(stderr, "\nstars %d others %d exact %d unbalanced %g\n", order.count(), others.rows(), is_exact,
             unbalanced);

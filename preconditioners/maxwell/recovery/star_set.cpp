@@ -1,5 +1,6 @@
 #include "preconditioners/maxwell/recovery/star_set.hpp"
 
+#include "preconditioners/maxwell/recovery/completeness.hpp"
 #include "preconditioners/maxwell/recovery/star_set_kernels.hpp"
 
 namespace vpgcr {
@@ -92,7 +93,12 @@ StarSet::Coverage StarSet::coverage() {
 Stars StarSet::take_stars() {
   const bool have_fractions =
       measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
-  return {std::move(stars_), have_fractions, walls().nodes(context_)};
+  Partition wall_nodes = walls().nodes(context_);
+  return {.rows = std::move(stars_),
+          .have_fractions = have_fractions,
+          .may_lack_some = has_soft_vector_beyond_stars(context_, a_, ends_, walls()),
+          .has_small_walls = wall_nodes.count < coverage().with_a_star - coverage().with_two_stars,
+          .wall_nodes = std::move(wall_nodes)};
 }
 
 }  // namespace vpgcr

@@ -10,7 +10,9 @@ namespace vpgcr {
 struct Stars {
   /// A row for each node off the walls: its column of the discrete gradient, in any sign and scale.
   Csr<double> rows;
-  bool have_fractions;   ///< Not all values are +1 or -1, which no mass term blurs.
+  bool have_fractions;  ///< Not all values are +1 or -1, which no mass term blurs.
+  bool may_lack_some;   ///< A has soft vectors that they do not account for.
+  bool has_small_walls;
   Partition wall_nodes;  ///< As Walls::nodes.
 };
 
