@@ -16,6 +16,21 @@ struct CurlRef : PatternRef {
   VPGCR_HD bool takes_part(Index row) const { return inverse_diagonal[row] != 0; }
 };
 
+/// |g'A g| over g' diag(A) g, for a row g of `spokes`. It is 1 if no edge takes part.
+VPGCR_HD double relative_energy(const CurlRef& a, const CsrRef<double>& spokes, Index node) {
+  double energy = 0;
+  double size = 0;
+  for (Index s = spokes.begin(node); s < spokes.end(node); ++s) {
+    const Index edge = spokes.indices[s];
+    if (!a.takes_part(edge)) continue;
+    size += squared_magnitude(spokes.values[s]) / fabs(a.inverse_diagonal[edge]);
+    for (Index e = a.begin(edge); e < a.end(edge); ++e) {
+      if (a.takes_part(a.indices[e])) energy += spokes.values[s] * a.value(e) * spokes.at(node, a.indices[e]);
+    }
+  }
+  return size > 0 ? fabs(energy) / size : 1;
+}
+
 struct CopyCurlValues {
   CurlRef a;
   const Index* entries;

@@ -56,11 +56,12 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   }
 }
 
-bool walls_hide_nodes(Context& context, const CurlPart& a, const Csr<double>& stars,
-                      const Csr<double>& edges_of_wall) {
-  const auto edges_of_one_node = static_cast<Index>(1.5 * stars.entries() / stars.columns());
-  return measure(context, edges_of_wall.rows(),
-                 CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] > 0;
+bool has_doubtful_walls(Context& context, const CurlPart& a, const Transfer& stars,
+                        const Csr<double>& walls) {
+  const auto edges_of_one_node = static_cast<Index>(1.5 * stars.back.entries() / stars.back.rows());
+  const CountDoubtfulWalls count{a.ref(), walls.ref(), stars.back.ref(), stars.forward.pattern->ref(),
+                                 edges_of_one_node};
+  return measure(context, walls.rows(), count)[0] > 0;
 }
 
 /// The far ends of a group of edges make up a cluster.
@@ -90,8 +91,8 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
 
   // The nodes that carry no field.
   Csr<double> others = transpose(context, wall_gradients(context, found.stars.wall_nodes, stars.forward));
-  const bool is_exact = unbalanced == 0 && !found.stars.may_lack_some &&
-                        !walls_hide_nodes(context, curl, stars.forward, others);
+  const bool is_exact =
+      unbalanced == 0 && !found.stars.may_lack_some && !has_doubtful_walls(context, curl, stars, others);
   if (getenv("RC"))
     fprintf(stderr, "\nstars %d others %d exact %d unbalanced %g\n", order.count(), others.rows(), is_exact,
             unbalanced);

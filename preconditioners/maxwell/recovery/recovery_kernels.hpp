@@ -38,17 +38,35 @@ struct CountUnbalancedRows {
   }
 };
 
-/// Counts the walls on which A cancels, and which are too large for one node: several without their stars.
-struct CountHiddenNodes {
+/// Counts the walls that are neither a true wall, nor one node, nor a region that the mass term rules.
+struct CountDoubtfulWalls {
   static constexpr bool walks_rows = true;
   /// The smoother sees a gradient that has more energy.
   static constexpr double soft = 1e-3;
   CurlRef a;
-  CsrRef<double> walls;  ///< A row for each.
+  CsrRef<double> walls;  ///< A row for each node of a wall.
+  CsrRef<double> stars;
+  PatternRef stars_of_edge;
   Index edges_of_one_node;
+
+  /// The edges that a wrong star lacks have far more energy than the stars around them.
+  VPGCR_HD bool is_rest_of_a_star(Index wall, double energy) const {
+    for (Index s = walls.begin(wall); s < walls.end(wall); ++s) {
+      const Index edge = walls.indices[s];
+      for (Index e = a.begin(edge); e < a.end(edge); ++e) {
+        if (a.takes_part(a.indices[e]) && stars_of_edge.length(a.indices[e]) == 0) return false;
+      }
+      const Index star = stars_of_edge.indices[stars_of_edge.begin(edge)];
+      if (energy < 100 * relative_energy(a, stars, star) + 1e-13) return false;
+    }
+    return true;
+  }
+
   VPGCR_HD Sums<double, 1> operator()(Index wall) const {
-    if (walls.length(wall) <= edges_of_one_node) return {};
-    return {relative_energy(a, walls, wall) < soft ? 1.0 : 0.0};
+    if (walls.length(wall) < 2) return {};
+    const double energy = relative_energy(a, walls, wall);
+    const bool is_several_nodes = walls.length(wall) > edges_of_one_node && energy < soft;
+    return {is_several_nodes || is_rest_of_a_star(wall, energy) ? 1.0 : 0.0};
   }
 };
 

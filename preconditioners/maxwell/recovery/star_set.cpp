@@ -39,7 +39,7 @@ Index StarSet::admit(Harvest& harvest) {
   Buffer<Index> flags(context_, all.rows() + 1);
   const auto [displaced] =
       measure(context_, all.rows(),
-              FlagWinners{{all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
+              FlagWinners{{a_, all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
   keep(all, *stars_of_edge, leaks, std::move(flags));
   return stars_.rows() - old_stars + static_cast<Index>(displaced);
 }
@@ -57,7 +57,7 @@ void StarSet::keep(const Csr<double>& all, const Pattern& stars_of_edge, const B
 StarSet::Crowd StarSet::find_crowd(bool spares_hanging_nodes) {
   if (!stars_) return {};
   Crowd crowd{transposition(context_, *stars_.pattern).pattern, Buffer<Index>(context_, count() + 1)};
-  const StarPool pool{stars_.ref(), crowd.stars_of_edge->ref(), leaks_.data()};
+  const StarPool pool{a_, stars_.ref(), crowd.stars_of_edge->ref(), leaks_.data()};
   const auto counts =
       measure(context_, count(), FlagUncrowded{pool, spares_hanging_nodes, crowd.others.data()});
   crowd.count = counts[0];
@@ -92,7 +92,7 @@ StarSet::Coverage StarSet::coverage() {
 
 Stars StarSet::take_stars() {
   const bool have_fractions =
-      measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
+      measure(context_, count(), CountScaledStars{{a_, stars_.ref(), {}, nullptr}})[0] > 0;
   Partition wall_nodes = walls().nodes(context_);
   return {.rows = std::move(stars_),
           .have_fractions = have_fractions,

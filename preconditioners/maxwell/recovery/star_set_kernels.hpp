@@ -20,6 +20,7 @@ struct PackStars {
 };
 
 struct StarPool {
+  CurlRef a;
   CsrRef<double> edges_of_star;
   PatternRef stars_of_edge;
   const double* leaks;
@@ -28,7 +29,13 @@ struct StarPool {
     if (clearly_exceeds(leaks[other], leaks[one])) return true;
     if (clearly_exceeds(leaks[one], leaks[other])) return false;
     const Index excess = edges_of_star.length(one) - edges_of_star.length(other);
-    return excess != 0 ? excess < 0 : one < other;
+    if (excess == 0) return one < other;
+    // Among flat elements, a part of a star leaks as little as the whole, but has far more energy.
+    const Index shorter = excess < 0 ? one : other;
+    const Index longer = excess < 0 ? other : one;
+    const bool is_part =
+        relative_energy(a, edges_of_star, shorter) > 100 * relative_energy(a, edges_of_star, longer) + 1e-13;
+    return (shorter == one) != is_part;
   }
 
   VPGCR_HD bool has_unit_values(Index star) const {
@@ -97,8 +104,8 @@ struct FlagWinners {
       const Index edge = edges_of_star.indices[e];
       for (Index f = stars_of_edge.begin(edge); wins && f < stars_of_edge.end(edge); ++f) {
         const Index other = stars_of_edge.indices[f];
-        wins = other == star || larger(star, other) < old_stars || !pool.beats(other, star) ||
-               !are_rivals(star, other);
+        wins = other == star || larger(star, other) < old_stars || !are_rivals(star, other) ||
+               !pool.beats(other, star);
       }
     }
     flags[star] = wins;
