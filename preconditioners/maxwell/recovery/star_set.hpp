@@ -24,7 +24,7 @@ class StarSet {
     double with_two_stars;
   };
 
-  /// The stars that are the worst of three or more on some edge.
+  /// The stars that leak alone, or are the worst of three or more on some edge.
   struct Crowd {
     PatternPtr stars_of_edge{};
     Buffer<Index> others{};  ///< Flags the stars that are not among them.

@@ -46,9 +46,9 @@ struct StarPool {
   }
 };
 
-/// An edge has two ends. Flags the stars that are not the worst of three or more on any edge, and returns how
-/// many are, and how many of those have values other than +1 and -1. With `spares_hanging_nodes`, only those
-/// count that cannot be the parent of such a node.
+/// An edge has two ends. Flags the stars that neither leak alone nor are the worst of three or more on any
+/// edge, and returns how many are, and how many of those have values other than +1 and -1. With
+/// `spares_hanging_nodes`, only those count that cannot be the parent of such a node.
 struct FlagUncrowded {
   StarPool pool;
   bool spares_hanging_nodes;
@@ -62,8 +62,22 @@ struct FlagUncrowded {
            (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
   }
 
+  /// The mass term of an element blurs the stars of all its nodes. A star that leaks alone is wrong.
+  VPGCR_HD bool leaks_alone(Index star) const {
+    constexpr double rounding = 1e-5;
+    double highest = -1;
+    for (Index e = pool.edges_of_star.begin(star); e < pool.edges_of_star.end(star); ++e) {
+      const Index edge = pool.edges_of_star.indices[e];
+      for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
+        if (pool.stars_of_edge.indices[f] != star)
+          highest = larger(highest, pool.leaks[pool.stars_of_edge.indices[f]]);
+      }
+    }
+    return highest >= 0 && pool.leaks[star] > 100 * highest + rounding;
+  }
+
   VPGCR_HD Sums<double, 2> operator()(Index star) const {
-    bool stays = true;
+    bool stays = !leaks_alone(star);
     for (Index e = pool.edges_of_star.begin(star); stays && e < pool.edges_of_star.end(star); ++e) {
       const Index edge = pool.edges_of_star.indices[e];
       stays = pool.stars_of_edge.length(edge) <= 2;
