@@ -13,13 +13,38 @@ VPGCR_HD bool is_glued(const StarGraphRef& graph, Index node, Index spoke) {
   return graph.far[spoke] >= 0 && (graph.is_whole(node) || graph.is_whole(graph.far[spoke]));
 }
 
-/// The incidence matrix of those edges, on the pattern of G'.
-struct SignGluedSpokes {
+/// The bound keeps the squares of lengths within FP32, whatever A is.
+VPGCR_HD double size_of(double log_size) { return exp(smaller(larger(log_size, -15.0), 15.0)); }
+
+/// The weights of those edges, and their incidence matrix times the roots of the weights, on the pattern of
+/// G'. A misfit counts relative to the edge's size, or that of the large ones would swamp the small.
+struct WeighGluedSpokes {
   StarGraphRef graph;
+  const double* log_sizes;  ///< Null for equal weights.
+  float* weights;
   double* values;
   VPGCR_HD void operator()(Index node) const {
-    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s)
-      values[s] = !is_glued(graph, node, s) ? 0 : graph.far[s] > node ? -1 : 1;
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
+      const Index far = graph.far[s];
+      double root = is_glued(graph, node, s) ? 1 : 0;
+      if (log_sizes && root > 0) {
+        const double sum =
+            log_sizes[graph.is_whole(node) ? node : far] + log_sizes[graph.is_whole(far) ? far : node];
+        root = 1 / size_of(sum / 2);
+      }
+      weights[s] = static_cast<float>(root * root);
+      values[s] = far > node ? -root : root;
+    }
+  }
+};
+
+/// The largest size, and the reciprocal of the smallest.
+struct RangeOfSizes {
+  StarGraphRef graph;
+  const double* log_sizes;
+  VPGCR_HD Maxima<2> operator()(Index node) const {
+    if (!graph.is_whole(node)) return {};
+    return {size_of(log_sizes[node]), size_of(-log_sizes[node])};
   }
 };
 
@@ -42,6 +67,7 @@ VPGCR_HD Vector3 wanted_step(const StarGraphRef& graph, const Vector3* steps, In
 /// The scaled residual of the least-squares fit of differences to `steps`.
 struct GlueResidual {
   StarGraphRef graph;
+  const float* weights;
   const Vector3* steps;
   const NodeValues* values;
   const double* factors;
@@ -50,7 +76,8 @@ struct GlueResidual {
     Vector3 sum{};
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
       if (is_glued(graph, node, s))
-        sum += difference(values[graph.far[s]], values[node]) - wanted_step(graph, steps, node, s);
+        sum += weights[s] *
+               (difference(values[graph.far[s]], values[node]) - wanted_step(graph, steps, node, s));
     }
     sum = static_cast<float>(factors[node]) * sum;
     residuals[node] = {{sum.at[0], sum.at[1], sum.at[2], 0}};
@@ -136,8 +163,7 @@ struct SizeStars {
       rise += static_cast<float>(log_sizes[graph.far[s]] - log_sizes[node]) * vectors[s];
     }
     const Vector3 slope = symmetric_power(moments, -1, 0.3F) * rise;
-    // The bound keeps the squares of lengths within FP32, whatever A is.
-    const auto size = static_cast<float>(exp(smaller(larger(log_sizes[node], -15.0), 15.0)));
+    const auto size = static_cast<float>(size_of(log_sizes[node]));
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
       const Vector3 own = vectors[s];
       vectors[s] = size * ((1 + dot(slope, own)) * own - dot(own, own) / 2 * slope);

@@ -29,10 +29,11 @@ const int refits = getenv("K_refits") ? atoi(getenv("K_refits")) : 4;           
 const int cycles_of_a_refit =
     getenv("K_cycles_of_a_refit") ? atoi(getenv("K_cycles_of_a_refit")) : 2;  // TUNING 2
 
-Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
+Csr<double> graph_laplacian(Context& context, const StarGraph& graph, const double* log_sizes,
+                            float* weights) {
   const PatternPtr& spokes = graph.gradient().back.pattern;
   Csr<double> incidence{spokes, Buffer<double>(context, spokes->entries())};
-  launch(context, graph.nodes(), SignGluedSpokes{graph.ref(), incidence.values.data()});
+  launch(context, graph.nodes(), WeighGluedSpokes{graph.ref(), log_sizes, weights, incidence.values.data()});
   incidence = drop_zeros(context, incidence);
   Csr<double> laplacian = multiply(context, incidence, transpose(context, incidence));
   launch(context, graph.nodes(),
@@ -43,10 +44,12 @@ Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
 /// Fits values at the nodes to wanted differences along the spokes.
 class Glue {
  public:
-  Glue(Context& context, const StarGraph& graph)
+  /// As WeighGluedSpokes.
+  Glue(Context& context, const StarGraph& graph, const double* log_sizes)
       : context_(context),
         graph_(graph.ref()),
-        laplacian_(graph_laplacian(context, graph)),
+        weights_(context, graph.gradient().back.entries()),
+        laplacian_(graph_laplacian(context, graph, log_sizes, weights_.data())),
         scaling_(context, laplacian_),
         residuals_(context, graph.nodes()),
         corrections_(context, graph.nodes()) {
@@ -62,7 +65,7 @@ class Glue {
     const double* factors = scaling_.factors.data();
     for (int cycle = 0; cycle < cycles; ++cycle) {
       launch(context_, values.count(),
-             GlueResidual{graph_, steps.data(), values.data(), factors, residuals_.data()});
+             GlueResidual{graph_, weights_.data(), steps.data(), values.data(), factors, residuals_.data()});
       cycle_->apply(residuals_.data(), corrections_.data());
       launch(context_, values.count(), AddCorrection{corrections_.data(), factors, values.data()});
     }
@@ -71,6 +74,7 @@ class Glue {
  private:
   Context& context_;
   StarGraphRef graph_;
+  Buffer<float> weights_;
   Csr<double> laplacian_;
   Scaling<double> scaling_;
   OperatorPtr<float> cycle_;
@@ -108,8 +112,12 @@ class Layout {
     const auto phase = context_.phase("recovery: glue");  // TUNING
 
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
-    Glue glue(context_, graph_);
-    give_sizes(glue);
+    std::optional<Glue> found_glue;
+    give_sizes(found_glue);
+    const bool is_graded = has_graded_sizes() && !getenv("K_NOW");
+    if (is_graded || !found_glue)
+      found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr);
+    Glue& glue = *found_glue;
     agree_on_frames(vectors_, frame_sweeps);
     if (clusters)
       launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), clusters->labels.data(), vectors_.data()});
@@ -141,7 +149,17 @@ class Layout {
     return kept;
   }
 
-  void give_sizes(Glue& glue) {
+  bool has_graded_sizes() {
+    // An even mesh with slivers gives up to three.
+    constexpr double widest_even_range = 5;
+    const auto [largest, over_smallest] =
+        measure(context_, graph_.nodes(), RangeOfSizes{graph_.ref(), log_sizes_.data()});
+    if (getenv("RC")) fprintf(stderr, "range %g\n", largest * over_smallest);
+    return largest * over_smallest > widest_even_range;
+  }
+
+  /// Leaves a glue with equal weights, if it needs one.
+  void give_sizes(std::optional<Glue>& glue) {
     const auto phase = context_.phase("recovery: sizes");  // TUNING
 
     const Index nodes = graph_.nodes();
@@ -150,7 +168,7 @@ class Layout {
       Buffer<Vector3> steps(context_, vectors_.size());
       launch(context_, nodes, GradingSteps{graph_.ref(), log_sizes_.data(), jumps.data(), steps.data()});
       auto values = Buffer<NodeValues>::zeros(context_, nodes);
-      glue.improve(values, steps, cycles_for_sizes);
+      glue.emplace(context_, graph_, nullptr).improve(values, steps, cycles_for_sizes);
       launch(context_, nodes, FirstValues{values.data(), log_sizes_.data()});
       mean_log_size_ = 0;
     }
