@@ -127,6 +127,14 @@ class Layout {
       launch(context_, graph_.nodes(), RefitStars{graph_.ref(), positions_.data(), vectors_.data()});
       glue.improve(positions_, vectors_, cycles_of_a_refit);
     }
+    if (getenv("DUMP")) {
+      FILE* f = fopen("/tmp/rec/pos.bin", "w");
+      auto p = positions_.to_host();
+      fwrite(p.data(), 24, p.size(), f);
+      auto l = log_sizes_.to_host();
+      fwrite(l.data(), 8, l.size(), f);
+      fclose(f);
+    }  // DEBUG
     if (clusters) join(*clusters);
   }
 

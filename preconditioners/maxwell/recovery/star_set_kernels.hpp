@@ -62,18 +62,26 @@ struct FlagUncrowded {
            (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
   }
 
-  /// The mass term of an element blurs the stars of all its nodes. A star that leaks alone is wrong.
-  VPGCR_HD bool leaks_alone(Index star) const {
-    constexpr double rounding = 1e-5;
-    double highest = -1;
+  template <class Measure>
+  VPGCR_HD bool stands_out(Index star, double rounding, const Measure& of) const {
+    const double own = of(star);
+    bool has_neighbours = false;
     for (Index e = pool.edges_of_star.begin(star); e < pool.edges_of_star.end(star); ++e) {
       const Index edge = pool.edges_of_star.indices[e];
       for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
-        if (pool.stars_of_edge.indices[f] != star)
-          highest = larger(highest, pool.leaks[pool.stars_of_edge.indices[f]]);
+        const Index other = pool.stars_of_edge.indices[f];
+        if (other != star && own <= 100 * of(other) + rounding) return false;
+        has_neighbours |= other != star;
       }
     }
-    return highest >= 0 && pool.leaks[star] > 100 * highest + rounding;
+    return has_neighbours;
+  }
+
+  /// The mass term of an element blurs the stars of all its nodes. A star that leaks alone is wrong.
+  VPGCR_HD bool leaks_alone(Index star) const {
+    return stands_out(star, 1e-5, [&](Index one) { return pool.leaks[one]; }) &&
+           stands_out(star, 1e-13,
+                      [&](Index one) { return relative_energy(pool.a, pool.edges_of_star, one); });
   }
 
   VPGCR_HD Sums<double, 2> operator()(Index star) const {
