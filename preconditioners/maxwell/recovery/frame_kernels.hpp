@@ -87,11 +87,16 @@ struct Frames {
   }
 
   /// By the neighbours in the fronts before `front`.
-  VPGCR_HD Matrix3 agreed(Index node, Index front) const {
+  VPGCR_HD Matrix3 sum_around(Index node, Index front) const {
     Matrix3 sum{};
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
       if (graph.is_whole(graph.far[s]) && graph.fronts[graph.far[s]] < front) sum += seen_along(node, s);
     }
+    return sum;
+  }
+
+  VPGCR_HD Matrix3 agreed(Index node, Index front) const {
+    const Matrix3 sum = sum_around(node, front);
     return frobenius_norm(sum) > 0.01F ? nearest_orthogonal(sum) : identity3();
   }
 };
@@ -112,6 +117,21 @@ struct SmoothFrames {
   Matrix3* frames;
   VPGCR_HD void operator()(Index node) const {
     frames[node] = old.graph.is_whole(node) ? old.agreed(node, unreached) : identity3();
+  }
+};
+
+/// Where fronts have met at odds, the frames are wound up. Averaging unwinds them only if they need not stay
+/// orthogonal on the way. Momentum makes it reach as far as the square of the number of sweeps would.
+struct UnwindFrames {
+  static constexpr bool heavy = true;
+  static constexpr float momentum = 0.9F;
+  Frames old;
+  Matrix3* before_and_next;
+  VPGCR_HD void operator()(Index node) const {
+    if (!old.graph.is_whole(node)) return;
+    const Matrix3 sum = old.sum_around(node, unreached);
+    const Matrix3 mean = frobenius_norm(identity3()) / larger(frobenius_norm(sum), 1e-6F) * sum;
+    before_and_next[node] = (1 + momentum) * mean + -momentum * before_and_next[node];
   }
 };
 

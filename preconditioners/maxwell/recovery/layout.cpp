@@ -19,15 +19,14 @@
 namespace vpgcr {
 namespace {
 
-// Twice as many of any of these save under a step in twenty, and half as many cost one in ten in a plane.
-const int size_sweeps = getenv("K_size_sweeps") ? atoi(getenv("K_size_sweeps")) : 4;  // TUNING 4
-const int cycles_for_sizes =
-    getenv("K_cycles_for_sizes") ? atoi(getenv("K_cycles_for_sizes")) : 4;               // TUNING 4
-const int frame_sweeps = getenv("K_frame_sweeps") ? atoi(getenv("K_frame_sweeps")) : 3;  // TUNING 3
-const int first_cycles = getenv("K_first_cycles") ? atoi(getenv("K_first_cycles")) : 2;  // TUNING 2
-const int refits = getenv("K_refits") ? atoi(getenv("K_refits")) : 4;                    // TUNING 4
-const int cycles_of_a_refit =
-    getenv("K_cycles_of_a_refit") ? atoi(getenv("K_cycles_of_a_refit")) : 2;  // TUNING 2
+// More of any of these save hardly a step.
+constexpr int size_sweeps = 4;
+constexpr int cycles_for_sizes = 4;
+constexpr int unwinding_sweeps_for_a_cell = 2;  ///< Across the mesh.
+constexpr int frame_sweeps = 3;
+constexpr int first_cycles = 2;
+constexpr int refits = 4;
+constexpr int cycles_of_a_refit = 2;
 
 Csr<double> graph_laplacian(Context& context, const StarGraph& graph, const double* log_sizes,
                             float* weights) {
@@ -101,7 +100,7 @@ class Layout {
   /// cells are stretched or bent. Returns whether they do.
   bool align_with_lattice() {
     Buffer<Vector3> turned = vectors_.clone();
-    agree_on_frames(turned, 0);
+    agree_on_frames(turned, 0, 0);
     const auto [spokes, askew] = measure(context_, turned.count(), SnapToAxes{turned.data()});
     if (askew > 0.01 * spokes) return false;
     vectors_ = std::move(turned);
@@ -114,11 +113,12 @@ class Layout {
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     std::optional<Glue> found_glue;
     give_sizes(found_glue);
-    const bool is_graded = has_graded_sizes() && !getenv("K_NOW");
+    const bool is_graded = has_graded_sizes();
     if (is_graded || !found_glue)
       found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr);
     Glue& glue = *found_glue;
-    agree_on_frames(vectors_, frame_sweeps);
+    const auto across = static_cast<int>(std::cbrt(graph_.nodes()));
+    agree_on_frames(vectors_, is_graded ? unwinding_sweeps_for_a_cell * across : 0, frame_sweeps);
     if (clusters)
       launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), clusters->labels.data(), vectors_.data()});
     positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
@@ -158,8 +158,8 @@ class Layout {
   }
 
   bool has_graded_sizes() {
-    // An even mesh with slivers gives up to three.
-    constexpr double widest_even_range = 5;
+    // Any unstructured mesh gives more.
+    constexpr double widest_even_range = 1.5;
     const auto [largest, over_smallest] =
         measure(context_, graph_.nodes(), RangeOfSizes{graph_.ref(), log_sizes_.data()});
     if (getenv("RC")) fprintf(stderr, "range %g\n", largest * over_smallest);
@@ -189,7 +189,7 @@ class Layout {
     launch(context_, nodes, SizeStars{graph_.ref(), log_sizes_.data(), vectors_.data()});
   }
 
-  void agree_on_frames(Buffer<Vector3>& vectors, int smoothing_sweeps) {
+  void agree_on_frames(Buffer<Vector3>& vectors, int unwinding_sweeps, int smoothing_sweeps) {
     const auto phase = context_.phase("recovery: frames");  // TUNING
 
     const StarGraphRef graph = graph_.ref();
@@ -202,7 +202,11 @@ class Layout {
       launch(context_, count, TurnFront{{graph, turns.data(), frames.data()}, nodes, frames.data()});
     });
     if (context_.on_gpu()) read_totals<1>(context_);  // TUNING
-    Buffer<Matrix3> smoothed(context_, frames.size());
+    Buffer<Matrix3> smoothed = frames.clone();
+    for (int sweep = 0; sweep < unwinding_sweeps; ++sweep) {
+      launch(context_, frames.count(), UnwindFrames{{graph, turns.data(), frames.data()}, smoothed.data()});
+      frames.swap(smoothed);
+    }
     for (int sweep = 0; sweep < smoothing_sweeps; ++sweep) {
       launch(context_, frames.count(), SmoothFrames{{graph, turns.data(), frames.data()}, smoothed.data()});
       frames.swap(smoothed);

@@ -25,6 +25,7 @@ VPGCR_KERNEL(SmoothFrames)
 VPGCR_KERNEL(SmoothSizes)
 VPGCR_KERNEL(SnapToAxes)
 VPGCR_KERNEL(TurnFront)
+VPGCR_KERNEL(UnwindFrames)
 VPGCR_KERNEL(WeighEntries)
 VPGCR_KERNEL(WeighGluedSpokes)
 
