@@ -151,6 +151,7 @@ struct SmoothSizes {
 /// bend, the frames around a refined spot could not all agree.
 struct SizeStars {
   StarGraphRef graph;
+  float bend_gain;
   const double* log_sizes;
   Vector3* vectors;
   VPGCR_HD void operator()(Index node) const {
@@ -162,8 +163,6 @@ struct SizeStars {
       moments += outer(vectors[s], vectors[s]);
       rise += static_cast<float>(log_sizes[graph.far[s]] - log_sizes[node]) * vectors[s];
     }
-    // The noise in the vectors dilutes the fit of the slope, and again the bend.
-    constexpr float bend_gain = 1.4F;
     const Vector3 slope = bend_gain * (symmetric_power(moments, -1, 0.3F) * rise);
     const auto size = static_cast<float>(size_of(log_sizes[node]));
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {

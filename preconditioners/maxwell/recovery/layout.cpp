@@ -113,7 +113,8 @@ class Layout {
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     std::optional<Glue> found_glue;
     give_sizes(found_glue);
-    const bool is_graded = has_graded_sizes();
+    // In a plane, weights and unwinding were measured to cost steps.
+    const bool is_graded = dimension_ == 3 && has_graded_sizes();
     if (is_graded || !found_glue)
       found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr);
     Glue& glue = *found_glue;
@@ -186,7 +187,9 @@ class Layout {
              SmoothSizes{graph_.ref(), log_sizes_.data(), sweep == 0 ? mean_log_size_ : 0, smoothed.data()});
       log_sizes_.swap(smoothed);
     }
-    launch(context_, nodes, SizeStars{graph_.ref(), log_sizes_.data(), vectors_.data()});
+    // In space, the noise in the vectors dilutes the fit of the growth, and again the bend.
+    const float bend_gain = dimension_ == 3 ? 1.4F : 1;
+    launch(context_, nodes, SizeStars{graph_.ref(), bend_gain, log_sizes_.data(), vectors_.data()});
   }
 
   void agree_on_frames(Buffer<Vector3>& vectors, int unwinding_sweeps, int smoothing_sweeps) {

@@ -9,9 +9,12 @@
 namespace vpgcr {
 
 struct RowOrders {
-  /// Of the diagonals. It is 4.4 for EMerge's second function on an edge, and above 8 for the others known.
-  /// Between two functions of the lowest order, one in a thousand reaches it.
+  /// Of the diagonals of an edge and of a function on it. It is 4.4 in EMerge's basis, and more in the
+  /// others.
   static constexpr double least_ratio = 3.5;
+  /// The same for a function on one of its faces. An edge on the surface may lie within another's elements
+  /// too, but hardly one in a thousand is so far below it.
+  static constexpr double least_ratio_on_a_face = 10;
   /// Programs drop entries that happen to be zero.
   static constexpr Index entries_for_one_missing = 10;
   CurlRef a;
@@ -47,7 +50,8 @@ struct RowOrders {
     for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
       const Index other = a.indices[e];
       const double own_ratio = ratio(other, row);
-      if (own_ratio >= least_ratio && covers(other, row)) return true;
+      const bool is_as_long = a.length(other) <= a.length(row) + a.length(row) / entries_for_one_missing;
+      if (own_ratio >= (is_as_long ? least_ratio : least_ratio_on_a_face) && covers(other, row)) return true;
       if (!parts_twins || other == row || a.length(other) != a.length(row) || !covers(other, row)) continue;
       ++twins;
       has_larger_twin |= own_ratio > 1;
