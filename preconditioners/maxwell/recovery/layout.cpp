@@ -113,8 +113,7 @@ class Layout {
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     std::optional<Glue> found_glue;
     give_sizes(found_glue);
-    // In a plane, weights and unwinding were measured to cost steps.
-    const bool is_graded = dimension_ == 3 && has_graded_sizes();
+    const bool is_graded = has_graded_sizes();
     if (is_graded || !found_glue)
       found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr);
     Glue& glue = *found_glue;

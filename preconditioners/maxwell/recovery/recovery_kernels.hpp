@@ -49,12 +49,15 @@ struct CountDoubtfulWalls {
   PatternRef stars_of_edge;
   Index edges_of_one_node;
 
-  /// The edges that a wrong star lacks have far more energy than the stars around them.
+  /// The edges that a wrong star lacks touch no other wall, and have far more energy than the stars around
+  /// them.
   VPGCR_HD bool is_rest_of_a_star(Index wall, double energy) const {
     for (Index s = walls.begin(wall); s < walls.end(wall); ++s) {
       const Index edge = walls.indices[s];
       for (Index e = a.begin(edge); e < a.end(edge); ++e) {
-        if (a.takes_part(a.indices[e]) && stars_of_edge.length(a.indices[e]) == 0) return false;
+        const Index other = a.indices[e];
+        if (a.takes_part(other) && stars_of_edge.length(other) < 2 && walls.find(wall, other) < 0)
+          return false;
       }
       const Index star = stars_of_edge.indices[stars_of_edge.begin(edge)];
       if (energy < 100 * relative_energy(a, stars, star) + 1e-13) return false;
