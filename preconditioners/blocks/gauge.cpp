@@ -130,6 +130,19 @@ Csr<W> gradients_with_potentials(Context& context, const Csr<W>& field, const Tr
   return join_rows(context, of_edges, of_potentials, 0);
 }
 
+/// Scales the rows of C G, and returns the factors. A recovered G is not exact enough to give a symmetric
+/// matrix, and the rows then get only their signs.
+template <class W>
+Buffer<W> scale_to_a_laplacian(Context& context, MeasuredMatrix<W>& product) {
+  Buffer<W> factors = symmetrise_rows(context, product, product).rows;
+  if (!factors.empty()) return factors;
+  if (product.traits.symmetric || product.scaling.phases.empty())
+    return filled(context, product.csr.rows(), from_parts<W>(1));
+  factors = product.scaling.phases.clone();
+  product = scaled_by<W>(context, product, factors.data(), nullptr);
+  return factors;
+}
+
 }  // namespace
 
 template <class W>
@@ -160,13 +173,13 @@ std::optional<Gauge<W>> find_gauge(Context& context, const Csr<W>& a, const Meas
   gauge.laplacian =
       analyse(context, sorted_extraction(context, *product.pattern, {count, nullptr, count, owners.data()})
                            .of(context, product));
-  gauge.row_factors = symmetrise_rows(context, gauge.laplacian, gauge.laplacian).rows;
-  if (gauge.row_factors.empty()) gauge.row_factors = filled(context, count, from_parts<W>(1));
+  gauge.row_factors = scale_to_a_laplacian(context, gauge.laplacian);
   gauge.column_factors = Buffer<W>(context, count);
   const CompareDiagonals<W> compare{
       a.ref(),      gauge.laplacian.csr.ref(),  edges_of_node.ref(), gauge.multipliers.data(),
       nodes.data(), gauge.column_factors.data()};
-  if (!gauge.laplacian.traits.symmetric || measure(context, count, compare)[0] > 0) return std::nullopt;
+  const MatrixTraits& traits = gauge.laplacian.traits;
+  if (!(traits.symmetric || traits.nodal) || measure(context, count, compare)[0] > 0) return std::nullopt;
   return gauge;
 }
 

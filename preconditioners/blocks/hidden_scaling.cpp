@@ -72,15 +72,6 @@ bool normalise_if_moderate(Context& context, const MeasuredMatrix<W>& a, Buffer<
          std::min(range_of_units * std::pow(largest_root * inverse_root, 3), 1e100);
 }
 
-template <class W>
-MeasuredMatrix<W> scaled_by(Context& context, const MeasuredMatrix<W>& a, const W* rows, const W* columns) {
-  Buffer<W> values(context, a.csr.entries());
-  launch(context, a.csr.rows(), ScaleEntries<W>{a.csr.ref(), rows, columns, values.data()});
-  MeasuredMatrix<W> scaled = analyse(context, Csr<W>{a.csr.pattern, std::move(values)});
-  scaled.traits.digits = a.traits.digits;
-  return scaled;
-}
-
 /// Finite differences have the field as their unknown, where the gradient is for its integral along an edge.
 /// Returns the factors between the two, which a stretched coordinate makes complex. Empty if there are none.
 template <class W>
@@ -99,6 +90,15 @@ Buffer<W> fit_to_gradient(Context& context, const MeasuredMatrix<W>& a, const Cs
 }
 
 }  // namespace
+
+template <class W>
+MeasuredMatrix<W> scaled_by(Context& context, const MeasuredMatrix<W>& a, const W* rows, const W* columns) {
+  Buffer<W> values(context, a.csr.entries());
+  launch(context, a.csr.rows(), ScaleEntries<W>{a.csr.ref(), rows, columns, values.data()});
+  MeasuredMatrix<W> scaled = analyse(context, Csr<W>{a.csr.pattern, std::move(values)});
+  scaled.traits.digits = a.traits.digits;
+  return scaled;
+}
 
 template <class W>
 HiddenScaling<W> symmetrise_rows(Context& context, const MeasuredMatrix<W>& a, MeasuredMatrix<W>& scaled) {
@@ -139,6 +139,7 @@ HiddenScaling<W> symmetrise(Context& context, const MeasuredMatrix<W>& a, const 
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                         \
+  template MeasuredMatrix<W> scaled_by(Context&, const MeasuredMatrix<W>&, const W*, const W*);      \
   template HiddenScaling<W> symmetrise_rows(Context&, const MeasuredMatrix<W>&, MeasuredMatrix<W>&); \
   template HiddenScaling<W> symmetrise(Context&, const MeasuredMatrix<W>&, const Csr<double>*,       \
                                        MeasuredMatrix<W>&);

@@ -13,6 +13,10 @@ struct HiddenScaling {
   explicit operator bool() const { return !rows.empty() || !columns.empty(); }
 };
 
+/// diag(rows) A diag(columns). Null factors are ones.
+template <class W>
+MeasuredMatrix<W> scaled_by(Context& context, const MeasuredMatrix<W>& a, const W* rows, const W* columns);
+
 /// Scales the rows. Sets `scaled`, which may be `a`, only if that makes it symmetric.
 template <class W>
 HiddenScaling<W> symmetrise_rows(Context& context, const MeasuredMatrix<W>& a, MeasuredMatrix<W>& scaled);

@@ -70,5 +70,5 @@ def test_getdp_in_real_arithmetic_is_solved_as_complex(real, tmp_path):
     direct, _ = potential(plugin=False)
     found, result = potential("-ksp_type", "gcr", "-pc_type", "vpgcr", "-pc_vpgcr_direct", "never", "-ksp_view")
     solver = result.solvers[0]
-    assert "complex" in solver["recovered"] and solver["preconditioner"] == "ams" and solver["iterations"] <= 0
+    assert "complex" in solver["recovered"] and solver["preconditioner"] == "ams" and solver["iterations"] <= 20
     assert np.abs(found - direct).max() <= 1e-5 * np.abs(direct).max() and np.abs(direct).max() > 0
