@@ -7,6 +7,8 @@ namespace {
 
 constexpr Index samples = 256;
 
+}  // namespace
+
 template <class W>
 bool has_tree_gauge(Context& context, const Csr<W>& a, const Transfer& gradient) {
   // Without a tree only the nodes in walls and in the surfaces of conductors look so.
@@ -17,8 +19,6 @@ bool has_tree_gauge(Context& context, const Csr<W>& a, const Transfer& gradient)
       measure(context, samples, SampleBrokenGradients<W>{a.ref(), gradient.back.ref()});
   return nodes > enough_nodes && broken > least_share * nodes;
 }
-
-}  // namespace
 
 template <class W>
 std::optional<Message> explain_slow_multigrid(Context& context, const MeasuredMatrix<W>& field,
@@ -54,6 +54,7 @@ std::optional<Message> explain_slow_multigrid(Context& context, const MeasuredMa
 }
 
 #define VPGCR_INSTANTIATE(W)                                                                 \
+  template bool has_tree_gauge(Context&, const Csr<W>&, const Transfer&);                    \
   template std::optional<Message> explain_slow_multigrid(Context&, const MeasuredMatrix<W>&, \
                                                          const Discretisation<W>&);
 VPGCR_EACH_WIDE_TYPE(VPGCR_INSTANTIATE)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preconditioners/blocks/obstacles.hpp"
 #include "preconditioners/maxwell/lower_order.hpp"
 #include "preconditioners/maxwell/mass_survey.hpp"
 #include "strategy/factor_choice.hpp"
@@ -45,6 +46,7 @@ void look_at_elements(Context& context, const Problem<W>& problem, SystemPropert
     given.has_gradient = true;
     given.has_thin_layers = edges->thin_layers.has_value();
     given.mass = survey_mass(context, problem.field(), edges->gradient);
+    given.mass.rules = given.mass.rules && !has_tree_gauge(context, field, edges->gradient);
   }
   const std::optional<LowerOrder> lower = find_lower_order(context, field, *problem.discretisation);
   if (!lower || !lower->is_high_order) return;

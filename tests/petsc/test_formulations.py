@@ -49,7 +49,9 @@ def test_a_floquet_cell(petsc, files, ranks):
     G, Pi = cell.parts["gradient"], cell.parts["interpolation"]
     folder = files("eddy:8", "petsc-complex", A=cell.A, b=cell.b, G=G, Pi=Pi)
     steps = f"load={folder},options,compose_gradient,compose_interpolation,solve,view"
-    result = petsc("petsc-complex").drive(steps, "-ksp_type gcr -pc_type vpgcr -pc_vpgcr_direct never", ranks=ranks)
+    result = petsc("petsc-complex").drive(
+        steps, "-ksp_type gcr -pc_type vpgcr -pc_vpgcr_direct never", ranks=ranks
+    )
     result.converged()
     assert result.solvers[0]["preconditioner"] == "ams"
     assert ranks > 1 or result.solvers[0]["iterations"] <= 25
@@ -60,15 +62,23 @@ def test_getdp_in_real_arithmetic_is_solved_as_complex(real, tmp_path):
         lacking("getdp or gmsh is not installed", required=False)
     (tmp_path / "ball.geo").write_text(MESH)
     (tmp_path / "ball.pro").write_text(MODEL)
-    subprocess.run(["gmsh", "-3", "ball.geo", "-format", "msh2"], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(
+        ["gmsh", "-3", "ball.geo", "-format", "msh2"], cwd=tmp_path, check=True, capture_output=True
+    )
 
     def potential(*options, **settings):
-        result = real.run("getdp", "ball.pro", "-solve", "Run", "-pos", "Line", *options, cwd=tmp_path, **settings)
+        result = real.run(
+            "getdp", "ball.pro", "-solve", "Run", "-pos", "Line", *options, cwd=tmp_path, **settings
+        )
         assert result.status == 0, result
         return np.loadtxt(tmp_path / "a.txt")[:, -6:], result
 
     direct, _ = potential(plugin=False)
-    found, result = potential("-ksp_type", "gcr", "-pc_type", "vpgcr", "-pc_vpgcr_direct", "never", "-ksp_view")
+    found, result = potential(
+        "-ksp_type", "gcr", "-pc_type", "vpgcr", "-pc_vpgcr_direct", "never", "-ksp_view"
+    )
     solver = result.solvers[0]
-    assert "complex" in solver["recovered"] and solver["preconditioner"] == "ams" and solver["iterations"] <= 20
+    assert (
+        "complex" in solver["recovered"] and solver["preconditioner"] == "ams" and solver["iterations"] <= 20
+    )
     assert np.abs(found - direct).max() <= 1e-5 * np.abs(direct).max() and np.abs(direct).max() > 0

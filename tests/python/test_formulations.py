@@ -40,7 +40,13 @@ KINDS = {
     "absorbing layer": (lambda: make.stretched_differences(60, -1j), "scaling", 16),
 }
 # One of each way to extend the field's solve.
-REPRESENTATIVES = ["voltage-driven coil", "gauge with eddy currents", "plates", "replaced rows of edges", "absorbing layer"]
+REPRESENTATIVES = [
+    "voltage-driven coil",
+    "gauge with eddy currents",
+    "plates",
+    "replaced rows of edges",
+    "absorbing layer",
+]
 
 
 @cache
@@ -153,7 +159,8 @@ def test_a_thin_iron_shield_takes_few_more_steps_than_air(given):
     A, b = box.curl_curl(np.where(iron, 1e-4, 1)), box.winding(box.block([0.1, 0.3, 0.3], [0.3, 0.7, 0.7]))
     steps = (box.gradient @ box.points).T
     interpolation = sum(
-        sp.kron(sp.diags_array(step / 2) @ abs(box.gradient), np.eye(3)[[axis]], "csr") for axis, step in enumerate(steps)
+        sp.kron(sp.diags_array(step / 2) @ abs(box.gradient), np.eye(3)[[axis]], "csr")
+        for axis, step in enumerate(steps)
     )
     parts = {given: box.points if given == "coordinates" else interpolation}
     outcome = vpgcr.solve(A, b, gradient=box.gradient, direct="never", **parts)
