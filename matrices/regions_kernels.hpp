@@ -31,7 +31,7 @@ struct FlagAnchors {
     for (Index e = a.begin(row), end = a.end(row); e < end && couplings * factors[row] < weak; ++e) {
       if (a.indices[e] != row) couplings += magnitude(a.values[e]) * factors[a.indices[e]];
     }
-    const double loss = is_complex<W> ? fabs(imaginary_part(a.at(row, row))) : 0;
+    const double loss = fabs(imaginary_part(is_complex<W> ? a.at(row, row) : W{}));
     anchored[row] = couplings * factors[row] < weak;
     if (anchored[row]) return {0, 0, 0, 1};
     return {a.diagonal(row), 1 / a.diagonal(row),

@@ -1,8 +1,8 @@
 """A complex gradient and interpolation in files."""
 
 import scipy.io
-
 from python.floquet import floquet_cell
+
 from .systems import System
 
 

@@ -1,12 +1,12 @@
-"""Structure that reaches the solver through PETSc: a Floquet cell, and GetDP's real form of a complex system."""
+"""What reaches the solver through PETSc: a Floquet cell, and the real form of a complex system."""
 
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
-
 from python.floquet import floquet_cell
+
 from .conftest import lacking
 
 MESH = """
