@@ -56,12 +56,19 @@ struct SampleRowShapes {
   VPGCR_HD bool is_face(Index row) const {
     if (a.length(row) != 7 && a.length(row) != 11) return false;
     const Index in_a_cell = a.length(row) / 2;
-    Index links = 0;
-    for (Index e = a.begin(row); e < a.end(row); ++e) {
-      for (Index f = a.begin(row); f < e; ++f)
-        links += a.indices[e] != row && a.indices[f] != row && a.find(a.indices[e], a.indices[f]) >= 0;
+    const Index* others = a.indices + a.begin(row);
+    const Index first = others[0] != row ? others[0] : others[1];
+    Index beside_first = 0;
+    for (Index j = 0; j < a.length(row); ++j) {
+      if (others[j] == row) continue;
+      const bool is_beside_first = a.find(first, others[j]) >= 0;
+      beside_first += is_beside_first;
+      for (Index k = 0; k < j; ++k) {
+        const bool shares_a_cell = is_beside_first == (a.find(first, others[k]) >= 0);
+        if (others[k] != row && shares_a_cell != (a.find(others[j], others[k]) >= 0)) return false;
+      }
     }
-    return links == in_a_cell * (in_a_cell - 1);
+    return beside_first == in_a_cell;
   }
 
   VPGCR_HD Sums<double, counts> operator()(Index sample) const {

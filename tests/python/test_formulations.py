@@ -188,3 +188,11 @@ def test_a_slow_wave_gets_none_of_those_notes():
     A = box.curl_curl() - 400 * box.mass()
     _, report = vpgcr.solve(A, random(A.shape[0]), preconditioner="ams", max_iterations=80, **box.parts())
     assert report.iterations == 80 and not codes(report) & set(HARD)
+
+
+def test_triangles_are_not_taken_for_faces():
+    """A node among six triangles has seven entries too. The shift makes multigrid slow."""
+    rising = sp.kron(sp.eye_array(80, k=1), sp.eye_array(80, k=1))
+    A = laplacian(80, 80) - 0.1 * (rising + rising.T)
+    _, report = vpgcr.solve(A, random(6400), preconditioner="amg", max_iterations=80)
+    assert report.iterations == 80 and not codes(report) & set(HARD)
