@@ -56,11 +56,12 @@ void interpolate(Context& context, const CurlPart& a, const StarGraph& graph, Ed
   }
 }
 
-bool walls_hide_nodes(Context& context, const CurlPart& a, const Csr<double>& stars,
-                      const Csr<double>& edges_of_wall) {
-  const auto edges_of_one_node = static_cast<Index>(1.5 * stars.entries() / stars.columns());
-  return measure(context, edges_of_wall.rows(),
-                 CountHiddenNodes{a.ref(), edges_of_wall.ref(), edges_of_one_node})[0] > 0;
+bool has_doubtful_walls(Context& context, const CurlPart& a, const Transfer& stars,
+                        const Csr<double>& walls) {
+  const auto edges_of_one_node = static_cast<Index>(1.5 * stars.back.entries() / stars.back.rows());
+  const CountDoubtfulWalls count{a.ref(), walls.ref(), stars.back.ref(), stars.forward.pattern->ref(),
+                                 edges_of_one_node};
+  return measure(context, walls.rows(), count)[0] > 0;
 }
 
 /// The far ends of a group of edges make up a cluster.
@@ -81,9 +82,7 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
   const Buffer<Index> order = order_by_first_column(context, *found.stars.rows.pattern);
   Transfer stars{{}, extract(context, found.stars.rows, {order.count(), order.data(), a.rows(), nullptr})};
   stars.forward = transpose(context, stars.back);
-  const Buffer<double>& blurs = found.stars.blurs;
-  const StarGraph graph = StarGraph::balancing(
-      context, curl, stars, blurs.empty() ? Buffer<double>() : gathered(context, blurs.data(), order));
+  const StarGraph graph = StarGraph::balancing(context, curl, stars, found.stars.have_fractions);
 
   // A nodal basis of higher order has small null vectors too, but they make up no mesh.
   constexpr double most_unbalanced = 0.15;
@@ -93,10 +92,19 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
   // The nodes that carry no field.
   Csr<double> others = transpose(context, wall_gradients(context, found.stars.wall_nodes, stars.forward));
   const bool is_exact =
-      unbalanced == 0 && !found.lacks_bubbles && !walls_hide_nodes(context, curl, stars.forward, others);
+      unbalanced == 0 && !found.stars.may_lack_some && !has_doubtful_walls(context, curl, stars, others);
   if (getenv("RC"))
     fprintf(stderr, "\nstars %d others %d exact %d unbalanced %g\n", order.count(), others.rows(), is_exact,
             unbalanced);
+  if (getenv("DUMP")) {
+    FILE* f = fopen(getenv("DUMP"), "w");
+    auto o = stars.back.pattern->offsets.to_host();
+    auto i = stars.back.pattern->indices.to_host();
+    auto v = stars.back.values.to_host();
+    for (size_t r = 0; r + 1 < o.size(); ++r)
+      for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
+    fclose(f);
+  }  // DEBUG
   if (found.other_nodes) others = stack(context, others, found.other_nodes, 0);
   EdgeSpace space{.gradient = {join_rows(context, stars.forward, transpose(context, others), order.count()),
                                stack(context, stars.back, others, 0)},

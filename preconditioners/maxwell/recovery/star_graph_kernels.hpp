@@ -62,21 +62,6 @@ struct PairSpokes {
   }
 };
 
-/// |g'A g| over g' diag(A) g, for a row g of `spokes`. It is 1 if no edge takes part.
-VPGCR_HD double relative_energy(const CurlRef& a, const CsrRef<double>& spokes, Index node) {
-  double energy = 0;
-  double size = 0;
-  for (Index s = spokes.begin(node); s < spokes.end(node); ++s) {
-    const Index edge = spokes.indices[s];
-    if (!a.takes_part(edge)) continue;
-    size += squared_magnitude(spokes.values[s]) / fabs(a.inverse_diagonal[edge]);
-    for (Index e = a.begin(edge); e < a.end(edge); ++e) {
-      if (a.takes_part(a.indices[e])) energy += spokes.values[s] * a.value(e) * spokes.at(node, a.indices[e]);
-    }
-  }
-  return size > 0 ? fabs(energy) / size : 1;
-}
-
 /// Flags the nodes on whose column A does not cancel: those in a wall, and those in a strong conductor.
 struct FlagStiffNodes {
   static constexpr bool walks_rows = true;
@@ -123,7 +108,26 @@ struct Blurs {
   static constexpr int grades = 4;
   const double* of_node;  ///< Null if all are sharp.
   VPGCR_HD int grade(Index node) const {
-    return of_node ? (of_node[node] > 3e-7) + (of_node[node] > 1e-4) + (of_node[node] > 0.01) : 0;
+    return of_node ? (of_node[node] > 1e-14) + (of_node[node] > 1e-7) + (of_node[node] > 1e-3) : 0;
+  }
+};
+
+/// A star is off by about its relative energy. Beside a wall, a hanging node may have lost a parent, and the
+/// other would get a wrong factor from that row. So with hanging nodes, stars beside a wall come last.
+struct MeasureBlurs {
+  static constexpr bool walks_rows = true;
+  CurlRef a;
+  CsrRef<double> spokes;
+  PatternRef gradient;
+  bool has_hanging_nodes;
+  double* blurs;
+  double* ranks;
+  VPGCR_HD void operator()(Index node) const {
+    bool comes_last = false;
+    for (Index s = spokes.begin(node); has_hanging_nodes && s < spokes.end(node); ++s)
+      comes_last |= gradient.length(spokes.indices[s]) == 1;
+    blurs[node] = relative_energy(a, spokes, node);
+    ranks[node] = blurs[node] + comes_last;
   }
 };
 

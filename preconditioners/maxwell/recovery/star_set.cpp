@@ -1,5 +1,6 @@
 #include "preconditioners/maxwell/recovery/star_set.hpp"
 
+#include "preconditioners/maxwell/recovery/completeness.hpp"
 #include "preconditioners/maxwell/recovery/star_set_kernels.hpp"
 
 namespace vpgcr {
@@ -38,7 +39,7 @@ Index StarSet::admit(Harvest& harvest) {
   Buffer<Index> flags(context_, all.rows() + 1);
   const auto [displaced] =
       measure(context_, all.rows(),
-              FlagWinners{{all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
+              FlagWinners{{a_, all.ref(), stars_of_edge->ref(), leaks.data()}, old_stars, flags.data()});
   keep(all, *stars_of_edge, leaks, std::move(flags));
   return stars_.rows() - old_stars + static_cast<Index>(displaced);
 }
@@ -56,7 +57,7 @@ void StarSet::keep(const Csr<double>& all, const Pattern& stars_of_edge, const B
 StarSet::Crowd StarSet::find_crowd(bool spares_hanging_nodes) {
   if (!stars_) return {};
   Crowd crowd{transposition(context_, *stars_.pattern).pattern, Buffer<Index>(context_, count() + 1)};
-  const StarPool pool{stars_.ref(), crowd.stars_of_edge->ref(), leaks_.data()};
+  const StarPool pool{a_, stars_.ref(), crowd.stars_of_edge->ref(), leaks_.data()};
   const auto counts =
       measure(context_, count(), FlagUncrowded{pool, spares_hanging_nodes, crowd.others.data()});
   crowd.count = counts[0];
@@ -90,10 +91,14 @@ StarSet::Coverage StarSet::coverage() {
 }
 
 Stars StarSet::take_stars() {
-  const bool is_scaled = measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr}})[0] > 0;
+  const bool have_fractions =
+      measure(context_, count(), CountScaledStars{{a_, stars_.ref(), {}, nullptr}})[0] > 0;
+  Partition wall_nodes = walls().nodes(context_);
   return {.rows = std::move(stars_),
-          .blurs = is_scaled ? std::move(leaks_) : Buffer<double>(),
-          .wall_nodes = walls().nodes(context_)};
+          .have_fractions = have_fractions,
+          .may_lack_some = has_soft_vector_beyond_stars(context_, a_, ends_, walls()),
+          .has_small_walls = wall_nodes.count < coverage().with_a_star - coverage().with_two_stars,
+          .wall_nodes = std::move(wall_nodes)};
 }
 
 }  // namespace vpgcr

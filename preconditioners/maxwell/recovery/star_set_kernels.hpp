@@ -20,6 +20,7 @@ struct PackStars {
 };
 
 struct StarPool {
+  CurlRef a;
   CsrRef<double> edges_of_star;
   PatternRef stars_of_edge;
   const double* leaks;
@@ -28,7 +29,13 @@ struct StarPool {
     if (clearly_exceeds(leaks[other], leaks[one])) return true;
     if (clearly_exceeds(leaks[one], leaks[other])) return false;
     const Index excess = edges_of_star.length(one) - edges_of_star.length(other);
-    return excess != 0 ? excess < 0 : one < other;
+    if (excess == 0) return one < other;
+    // Among flat elements, a part of a star leaks as little as the whole, but has far more energy.
+    const Index shorter = excess < 0 ? one : other;
+    const Index longer = excess < 0 ? other : one;
+    const bool is_part =
+        relative_energy(a, edges_of_star, shorter) > 100 * relative_energy(a, edges_of_star, longer) + 1e-13;
+    return (shorter == one) != is_part;
   }
 
   VPGCR_HD bool has_unit_values(Index star) const {
@@ -39,9 +46,9 @@ struct StarPool {
   }
 };
 
-/// An edge has two ends. Flags the stars that are not the worst of three or more on any edge, and returns how
-/// many are, and how many of those have values other than +1 and -1. With `spares_hanging_nodes`, only those
-/// count that cannot be the parent of such a node.
+/// An edge has two ends. Flags the stars that neither leak alone nor are the worst of three or more on any
+/// edge, and returns how many are, and how many of those have values other than +1 and -1. With
+/// `spares_hanging_nodes`, only those count that cannot be the parent of such a node.
 struct FlagUncrowded {
   StarPool pool;
   bool spares_hanging_nodes;
@@ -55,8 +62,22 @@ struct FlagUncrowded {
            (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
   }
 
+  /// The mass term of an element blurs the stars of all its nodes. A star that leaks alone is wrong.
+  VPGCR_HD bool leaks_alone(Index star) const {
+    constexpr double rounding = 1e-5;
+    double highest = -1;
+    for (Index e = pool.edges_of_star.begin(star); e < pool.edges_of_star.end(star); ++e) {
+      const Index edge = pool.edges_of_star.indices[e];
+      for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
+        if (pool.stars_of_edge.indices[f] != star)
+          highest = larger(highest, pool.leaks[pool.stars_of_edge.indices[f]]);
+      }
+    }
+    return highest >= 0 && pool.leaks[star] > 100 * highest + rounding;
+  }
+
   VPGCR_HD Sums<double, 2> operator()(Index star) const {
-    bool stays = true;
+    bool stays = !leaks_alone(star);
     for (Index e = pool.edges_of_star.begin(star); stays && e < pool.edges_of_star.end(star); ++e) {
       const Index edge = pool.edges_of_star.indices[e];
       stays = pool.stars_of_edge.length(edge) <= 2;
@@ -97,8 +118,8 @@ struct FlagWinners {
       const Index edge = edges_of_star.indices[e];
       for (Index f = stars_of_edge.begin(edge); wins && f < stars_of_edge.end(edge); ++f) {
         const Index other = stars_of_edge.indices[f];
-        wins = other == star || larger(star, other) < old_stars || !pool.beats(other, star) ||
-               !are_rivals(star, other);
+        wins = other == star || larger(star, other) < old_stars || !are_rivals(star, other) ||
+               !pool.beats(other, star);
       }
     }
     flags[star] = wins;
