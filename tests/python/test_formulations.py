@@ -40,7 +40,13 @@ KINDS = {
     "absorbing layer": (lambda: make.stretched_differences(60, -1j), "scaling", 16),
 }
 # One of each way to extend the field's solve.
-REPRESENTATIVES = ["voltage-driven coil", "gauge with eddy currents", "plates", "replaced rows of edges", "absorbing layer"]
+REPRESENTATIVES = [
+    "voltage-driven coil",
+    "gauge with eddy currents",
+    "plates",
+    "replaced rows of edges",
+    "absorbing layer",
+]
 
 
 @cache
@@ -153,7 +159,8 @@ def test_a_thin_iron_shield_takes_few_more_steps_than_air(given):
     A, b = box.curl_curl(np.where(iron, 1e-4, 1)), box.winding(box.block([0.1, 0.3, 0.3], [0.3, 0.7, 0.7]))
     steps = (box.gradient @ box.points).T
     interpolation = sum(
-        sp.kron(sp.diags_array(step / 2) @ abs(box.gradient), np.eye(3)[[axis]], "csr") for axis, step in enumerate(steps)
+        sp.kron(sp.diags_array(step / 2) @ abs(box.gradient), np.eye(3)[[axis]], "csr")
+        for axis, step in enumerate(steps)
     )
     parts = {given: box.points if given == "coordinates" else interpolation}
     outcome = vpgcr.solve(A, b, gradient=box.gradient, direct="never", **parts)
@@ -180,4 +187,12 @@ def test_a_slow_wave_gets_none_of_those_notes():
     box = Box(8)
     A = box.curl_curl() - 400 * box.mass()
     _, report = vpgcr.solve(A, random(A.shape[0]), preconditioner="ams", max_iterations=80, **box.parts())
+    assert report.iterations == 80 and not codes(report) & set(HARD)
+
+
+def test_triangles_are_not_taken_for_faces():
+    """A node among six triangles has seven entries too. The shift makes multigrid slow."""
+    rising = sp.kron(sp.eye_array(80, k=1), sp.eye_array(80, k=1))
+    A = laplacian(80, 80) - 0.1 * (rising + rising.T)
+    _, report = vpgcr.solve(A, random(6400), preconditioner="amg", max_iterations=80)
     assert report.iterations == 80 and not codes(report) & set(HARD)
