@@ -12,6 +12,7 @@ import scipy.sparse as sp
 import vpgcr
 
 from .formulations import MU0, Box, eddy_currents, reference, shuffling
+from .hard_systems import refined_direct_solve
 from .systems import StaggeredGrid, assert_solves, edges, error_of, has_warning, laplacian, random
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -66,22 +67,22 @@ def test_the_gallery_takes_little_more_than_with_its_mesh(name):
 @pytest.mark.parametrize("factor", [1, -np.pi, 1j, 1e-12])
 def test_any_multiple_of_the_matrix(factor):
     A, b, x = coil_over_plate()
-    assert_recovers(factor * A, factor * b, 999, x)
+    assert_recovers(factor * A, factor * b, 26, x)
 
 
 def test_unknowns_that_are_tangential_components():
     A, b, x = coil_over_plate()
     lengths = np.linalg.norm(BOX.gradient @ BOX.points, axis=1)
-    assert_recovers(scaled(A, lengths), lengths * b, 999, x / lengths)
+    assert_recovers(scaled(A, lengths), lengths * b, 25, x / lengths)
 
 
 def test_natural_walls():
     A = BOX.curl_curl(walls=True) + BOX.mass(walls=True)
     x = random(A.shape[0])
-    assert_recovers(A, A @ x, 999)
+    assert_recovers(A, A @ x, 12, x)
 
 
-@pytest.mark.parametrize(("sides", "most_steps"), [((13, 13, 13), 999), ((50, 50), 999)])
+@pytest.mark.parametrize(("sides", "most_steps"), [((13, 13, 13), 9), ((50, 50), 14)])
 def test_staggered_grids(sides, most_steps):
     grid = StaggeredGrid(*map(np.arange, sides))
     A = sp.csr_array(grid.curl_curl + 1e-3 * sp.eye_array(len(grid.middles)))
@@ -108,14 +109,14 @@ def test_an_octree():
     A = sp.csr_array(expand.T @ (grid.curl_curl + 1e-4 * sp.eye_array(len(along))) @ expand)
     b = random(A.shape[0])
     x, report = solve_alone(A, b)
-    assert report.recovered == FOUND and report.iterations <= 999
+    assert report.recovered == FOUND and report.iterations <= 10
     assert error_of(x, reference(A, b)) < 1e-5
 
 
 @pytest.mark.parametrize("power", [0, 1])
 @pytest.mark.parametrize(("body", "air"), [(1e-7, 0), (1e-2, 1e-8)])
 def test_the_field_that_a_small_residual_would_hide(body, air, power):
-    """A weak conductor, and a floating one in a far weaker medium. The mass term alone fixes their gradients."""
+    """A weak conductor, and a floating one in a far weaker medium. Only the mass term fixes gradients."""
     cells = BOX.block([0.2, 0.2, 0.1], [0.8, 0.8, 0.4])
     M = BOX.mass(np.where(cells, body, air) * 64)
     A, b = BOX.curl_curl() + M, BOX.winding(BOX.block([0.25, 0.25, 0.55], [0.75, 0.75, 0.8]))
@@ -125,6 +126,60 @@ def test_the_field_that_a_small_residual_would_hide(body, air, power):
     conducts = M.diagonal() > 0
     assert report.converged and report.recovered == FOUND
     assert error_of((factors * x)[conducts], expected_x[conducts]) < 1e-4
+
+
+@pytest.mark.parametrize("cells_across", [6, 9])
+@pytest.mark.parametrize(("core", "air"), [(10, 1e-4), (300, 1e-3), (1, 1e-2), (10j, 1e-4j), (-10, -1e-3)])
+def test_a_core_of_conducting_iron(cells_across, core, air):
+    """The mass term rules in the core, so only the part of each star in the air shows on its surface."""
+    box = Box(cells_across)
+    cells = box.block([0.3, 0.15, 0.3], [0.7, 0.7, 0.7])
+    A = box.curl_curl(np.where(cells, 1e-3, 1)) + box.mass(np.where(cells, core, air))
+    b = box.winding(box.block([0.15, 0.3, 0.15], [0.85, 0.5, 0.85]))
+    b = (b + abs(air) * box.mass() @ random(len(b))).astype(A.dtype)
+    assert_recovers(A, b, 95, refined_direct_solve(A, b))
+
+
+def test_the_gallery_at_its_coarsest():
+    system = vpgcr.gallery_system("transient:8")
+    assert_recovers(system.matrix, system.rhs, 31, refined_direct_solve(system.matrix, system.rhs))
+
+
+def test_a_gradient_with_a_gap_is_not_trusted():
+    """The nodes on the axis of this cylinder have 46 edges each, which is more than a search takes."""
+    sectors, rings, layers = 44, 6, 7
+    disc = [(0, 1 + s) for s in range(sectors)]
+    faces = []
+    for ring in range(rings):
+        first = 1 + ring * sectors
+        disc += [(first + s, first + (s + 1) % sectors) for s in range(sectors)]
+        disc += [(first + s, first + sectors + s) for s in range(sectors) if ring + 1 < rings]
+    number = {edge: k for k, edge in enumerate(disc)}
+    for s, t in ((s, (s + 1) % sectors) for s in range(sectors)):
+        faces.append({number[0, 1 + s]: 1, number[1 + s, 1 + t]: 1, number[0, 1 + t]: -1})
+        for i, j in ((1 + ring * sectors + s, 1 + ring * sectors + t) for ring in range(rings - 1)):
+            k, m = i + sectors, j + sectors
+            faces.append({number[i, k]: 1, number[k, m]: 1, number[j, m]: -1, number[i, j]: -1})
+    nodes = sp.eye_array(1 + rings * sectors, format="csr")
+    slope = nodes[[head for _, head in disc]] - nodes[[tail for tail, _ in disc]]
+    turn = sp.dok_array((len(faces), len(disc)))
+    for row, face in enumerate(faces):
+        turn[row, list(face)] = list(face.values())
+    step = sp.eye_array(layers - 1, layers, k=1) - sp.eye_array(layers - 1, layers)
+    curl = sp.block_array(
+        [
+            [sp.kron(sp.eye_array(layers), turn), None],
+            [sp.kron(step, sp.eye_array(len(disc))), -sp.kron(sp.eye_array(layers - 1), slope)],
+        ]
+    )
+    A = sp.csr_array(curl.T @ curl + 1e-9 * sp.eye_array(curl.shape[1]))
+    expected_x = random(A.shape[0])
+    # With a preconditioner matrix, the long rows on the axis are not taken for a border.
+    x, report = vpgcr.solve(
+        A, A @ expected_x, preconditioner_matrix=A, direct="never", preconditioner="ams", max_iterations=80
+    )
+    assert report.recovered == FOUND and report.relative_residual < 1e-8
+    assert error_of(x, expected_x) < 1e-4 or not report.converged or has_warning(report)
 
 
 @pytest.mark.parametrize("power", [0, 1])
@@ -142,7 +197,7 @@ def test_project_source_removes_exactly_the_part_without_a_solution(power):
     assert solve_alone(A, b)[1].reason == "incompatible_source"
 
 
-@pytest.mark.parametrize(("name", "most_steps"), [("transient2:8", 999), ("eddy2:8", 999)])
+@pytest.mark.parametrize(("name", "most_steps"), [("transient2:8", 47), ("eddy2:8", 27)])
 def test_second_order(name, most_steps):
     system = vpgcr.gallery_system(name)
     _, report = assert_recovers(system.matrix, system.rhs, most_steps)
@@ -171,7 +226,7 @@ def test_a_gradient_without_coordinates_gets_an_interpolation():
         assert_solves(system.matrix, system.rhs, outcome)
         assert outcome[1].recovered == (("interpolation",) if recover == "auto" else ())
         steps[recover] = outcome[1].iterations
-    assert steps["auto"] <= 999 < 1000 + steps["never"]
+    assert steps["auto"] <= 30 < steps["never"] / 2
 
 
 def test_update_keeps_what_was_found():
