@@ -35,8 +35,6 @@ bool has_soft_vector_beyond_stars(Context& context, const CurlRef& a, const Buff
                          before.data()});
     values.swap(before);
     rho = next_rho;
-    if (getenv("RC") && step % between_read_backs == 0)
-      fprintf(stderr, "left %.1e ", read_totals<1>(context)[0]);
     if (step % between_read_backs == 0 && read_totals<1>(context)[0] < most_left) return false;
   }
   return true;

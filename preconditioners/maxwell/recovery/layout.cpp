@@ -90,7 +90,6 @@ class Layout {
         dimension_(dimension),
         vectors_(context, graph.gradient().back.entries()),
         log_sizes_(context, graph.nodes()) {
-    const auto phase = context_.phase("recovery: shapes");  // TUNING
     const auto [sum, count] = measure(
         context, graph.nodes(), ShapeStars{a_, graph.ref(), dimension, vectors_.data(), log_sizes_.data()});
     mean_log_size_ = sum / count;
@@ -108,8 +107,6 @@ class Layout {
   }
 
   void glue(const Partition* found) {
-    const auto phase = context_.phase("recovery: glue");  // TUNING
-
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     std::optional<Glue> found_glue;
     give_sizes(found_glue);
@@ -127,14 +124,6 @@ class Layout {
       launch(context_, graph_.nodes(), RefitStars{graph_.ref(), positions_.data(), vectors_.data()});
       glue.improve(positions_, vectors_, cycles_of_a_refit);
     }
-    if (getenv("DUMP")) {
-      FILE* f = fopen("/tmp/rec/pos.bin", "w");
-      auto p = positions_.to_host();
-      fwrite(p.data(), 24, p.size(), f);
-      auto l = log_sizes_.to_host();
-      fwrite(l.data(), 8, l.size(), f);
-      fclose(f);
-    }  // DEBUG
     if (clusters) join(*clusters);
   }
 
@@ -162,14 +151,11 @@ class Layout {
     constexpr double widest_even_range = 1.5;
     const auto [largest, over_smallest] =
         measure(context_, graph_.nodes(), RangeOfSizes{graph_.ref(), log_sizes_.data()});
-    if (getenv("RC")) fprintf(stderr, "range %g\n", largest * over_smallest);
     return largest * over_smallest > widest_even_range;
   }
 
   /// Leaves a glue with equal weights, if it needs one.
   void give_sizes(std::optional<Glue>& glue) {
-    const auto phase = context_.phase("recovery: sizes");  // TUNING
-
     const Index nodes = graph_.nodes();
     Buffer<std::uint8_t> jumps(context_, nodes);
     if (measure(context_, nodes, FlagJumps{graph_.ref(), log_sizes_.data(), jumps.data()})[0] > 0) {
@@ -192,8 +178,6 @@ class Layout {
   }
 
   void agree_on_frames(Buffer<Vector3>& vectors, int unwinding_sweeps, int smoothing_sweeps) {
-    const auto phase = context_.phase("recovery: frames");  // TUNING
-
     const StarGraphRef graph = graph_.ref();
     Buffer<Matrix3> turns(context_, a_.rows);
     launch(context_, a_.rows,
@@ -203,7 +187,6 @@ class Layout {
     graph_.for_each_front([&](const Index* nodes, Index count) {
       launch(context_, count, TurnFront{{graph, turns.data(), frames.data()}, nodes, frames.data()});
     });
-    if (context_.on_gpu()) read_totals<1>(context_);  // TUNING
     Buffer<Matrix3> smoothed = frames.clone();
     for (int sweep = 0; sweep < unwinding_sweeps; ++sweep) {
       launch(context_, frames.count(), UnwindFrames{{graph, turns.data(), frames.data()}, smoothed.data()});

@@ -93,25 +93,12 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
   Csr<double> others = transpose(context, wall_gradients(context, found.stars.wall_nodes, stars.forward));
   const bool is_exact =
       unbalanced == 0 && !found.stars.may_lack_some && !has_doubtful_walls(context, curl, stars, others);
-  if (getenv("RC"))
-    fprintf(stderr, "\nstars %d others %d exact %d unbalanced %g\n", order.count(), others.rows(), is_exact,
-            unbalanced);
-  if (getenv("DUMP")) {
-    FILE* f = fopen(getenv("DUMP"), "w");
-    auto o = stars.back.pattern->offsets.to_host();
-    auto i = stars.back.pattern->indices.to_host();
-    auto v = stars.back.values.to_host();
-    for (size_t r = 0; r + 1 < o.size(); ++r)
-      for (int e = o[r]; e < o[r + 1]; ++e) fprintf(f, "%d %d %.17g\n", i[e], (int)r, v[e]);
-    fclose(f);
-  }  // DEBUG
   if (found.other_nodes) others = stack(context, others, found.other_nodes, 0);
   EdgeSpace space{.gradient = {join_rows(context, stars.forward, transpose(context, others), order.count()),
                                stack(context, stars.back, others, 0)},
                   .thin_layers = find_thin_layers(context, a, stars, {}),
                   .is_exact = is_exact,
                   .nodes_without_fields = others.rows()};
-  const auto rest = context.phase("recovery: rest");  // TUNING
   interpolate(context, curl, graph, space);
   if (space.thin_layers) cluster_wall_nodes(context, *others.pattern, *space.thin_layers);
   return space;

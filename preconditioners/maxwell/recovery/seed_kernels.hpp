@@ -37,7 +37,7 @@ struct OpenEdges {
 
 /// Open edges that outrank all but a few of their open neighbours, so that few searches find the same star.
 struct FlagSeeds {
-  Index entries_for_a_rival;
+  static constexpr Index entries_for_a_rival = 10;
   CurlRef a;
   OpenEdges open;
   bool takes_all;

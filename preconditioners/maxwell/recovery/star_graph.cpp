@@ -18,7 +18,6 @@ StarGraph StarGraph::of_given(Context& context, const CurlPart& a, const Transfe
 }
 
 StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gradient, bool has_fractions) {
-  const auto phase = context.phase("recovery: balance");  // TUNING
   StarGraph graph(context, gradient);
   graph.pair_spokes(context, a, false);
   Buffer<double> blurs(context, has_fractions ? graph.nodes() : 0);

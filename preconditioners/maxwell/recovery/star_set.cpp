@@ -21,7 +21,6 @@ StarSet::StarSet(Context& context, const CurlRef& a)
       tried_(Buffer<std::uint8_t>::zeros(context, a.rows)) {}
 
 Index StarSet::admit(Harvest& harvest) {
-  const auto phase = context_.phase("recovery: merge");  // TUNING
   Pattern& pattern = *harvest.pattern;
   allocate_entries(context_, pattern);
   if (pattern.entries() == 0) return 0;
@@ -77,7 +76,6 @@ Buffer<std::uint8_t> StarSet::edges_near(const Crowd& crowd) const {
 }
 
 const Walls& StarSet::walls() {
-  const auto phase = context_.phase("recovery: walls");  // TUNING
   if (!walls_) walls_ = find_walls(context_, a_, ends_);
   return *walls_;
 }

@@ -13,8 +13,6 @@
 namespace vpgcr {
 namespace {
 
-int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }  // TUNING
-
 enum Search { quick, thorough, patient };
 
 /// Outweighs the negative mass term of a wave that has five cells to its length.
@@ -39,7 +37,7 @@ class StarFinder {
   std::optional<Stars> find_all() {
     if (!probe()) return std::nullopt;
     if (!basis_.is_scaled && !basis_.is_plane) run(quick);
-    if (is_nearly_complete() && knob("K_QGAPS", 1)) close_gaps_quickly();
+    if (is_nearly_complete()) close_gaps_quickly();
     run(thorough);
     // Patience is costly at the edges to a wall, so it is first tried on those without any star.
     has_thin_layers_ = run(patient);
@@ -67,7 +65,6 @@ class StarFinder {
  private:
   /// Whether searches from a sample of the edges find stars. They also tell what the basis is like.
   bool probe() {
-    const auto phase = context_.phase("recovery: probe");  // TUNING
     // In proportion to A, so that a refusal costs little beside a solve.
     const Index samples = std::clamp(a_.rows / 256, 16, 256);
     Buffer<Index> flags(context_, a_.rows + 1);
@@ -84,9 +81,6 @@ class StarFinder {
       }
     }
     const auto [found, with_fractions, edges] = counts;
-    if (getenv("RC"))
-      fprintf(stderr, "probe %d: %g found %g free shift %g size %g\n", harvest.seeds.count(), found,
-              with_fractions, basis_.shift, edges / found);
     // A mesh gives a half or more, unless the mass term rules most of it.
     constexpr double least_yield = 0.15;
     if (found <= least_yield * harvest.seeds.count() || edges < smallest_star * found) return false;
@@ -118,7 +112,6 @@ class StarFinder {
         pursue(harvest, {.bars_full_edges = round % 2 == 0, .is_patient = search == patient});
       }
       const Index found = set_.admit(harvest);
-      if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "qtp"[search], harvest.seeds.count(), found);
       const bool is_futile = found <= futile_yield * harvest.seeds.count();
       total += found;
       patience -= search == quick ? is_futile : found == 0;
@@ -128,7 +121,6 @@ class StarFinder {
   }
 
   Harvest choose_seeds(Search search) {
-    const auto phase = context_.phase("recovery: seeds");  // TUNING
     const OpenEdges open{
         .ends = set_.ends(),
         .tried = set_.tried().data(),
@@ -140,7 +132,7 @@ class StarFinder {
     const Index few = a_.rows / (search == quick ? 32 : 128);
     const bool takes_all = measure(context_, a_.rows, CountOpenEdges{a_, open})[0] <= few;
     Buffer<Index> flags(context_, a_.rows + 1);
-    launch(context_, a_.rows, FlagSeeds{knob("K_RIVAL", 10), a_, open, takes_all, flags.data()});
+    launch(context_, a_.rows, FlagSeeds{a_, open, takes_all, flags.data()});
     Harvest harvest(context_, std::move(flags));
     launch(context_, harvest.seeds.count(), MarkTried{open, harvest.seeds.data()});
     return harvest;
@@ -158,9 +150,7 @@ class StarFinder {
     for (int round = 0; round < 2; ++round) {
       Harvest harvest = seeds_in_gaps(true, 1);
       grow(harvest);
-      const Index found = set_.admit(harvest);
-      if (getenv("RC")) fprintf(stderr, "Q%d>%d ", harvest.seeds.count(), found);
-      if (found == 0) return;
+      if (set_.admit(harvest) == 0) return;
     }
   }
 
@@ -181,16 +171,12 @@ class StarFinder {
   bool search_all(Harvest harvest, Pursuit pursuit) {
     if (harvest.seeds.count() < smallest_star) return false;
     pursue(harvest, pursuit);
-    const Index found = set_.admit(harvest);
-    if (getenv("RC")) fprintf(stderr, "%c%d>%d ", "GL"[pursuit.is_last_resort], harvest.seeds.count(), found);
-    return found > 0;
+    return set_.admit(harvest) > 0;
   }
 
   /// A wrong star keeps the right one from being sought. Returns whether there was any.
   bool drop_wrong_stars() {
-    const auto phase = context_.phase("recovery: prune");  // TUNING
     StarSet::Crowd crowd = set_.find_crowd(false);
-    if (getenv("RC")) fprintf(stderr, "P%g ", crowd.count);
     // Wrong stars are rare, and seldom come back. The parents of hanging nodes do.
     const bool are_back = dropped_with_fractions_ >= 4 && crowd.with_fractions > dropped_with_fractions_ / 2;
     dropped_with_fractions_ = crowd.with_fractions;
@@ -229,18 +215,15 @@ class StarFinder {
   }
 
   void grow(Harvest& harvest) {
-    const auto phase = context_.phase("recovery: quick");  // TUNING
     // With more at once, their local arrays would not stay in a GPU's caches.
-    const Index most_at_once = knob("K_WORKERS", 1 << 16);
+    constexpr Index most_at_once = 1 << 16;
     const Index searches = harvest.stars.count();
     const Index workers = context_.on_gpu() ? std::min(searches, most_at_once) : searches;
     launch(context_, workers, GrowUnitStar{round_of(harvest), workers, basis_.usual_size});
-    if (context_.on_gpu()) read_totals<1>(context_);  // TUNING
   }
 
   /// As PursueStar.
   std::array<double, 3> pursue(Harvest& harvest, Pursuit pursuit) {
-    const auto phase = context_.phase(pursuit.is_brief ? "recovery: probe" : "rec pursue");  // TUNING
     const Index searches = harvest.stars.count();
     if (!context_.on_gpu())
       return measure(context_, searches,
@@ -248,7 +231,7 @@ class StarFinder {
     // The workers' scratch memory is about as large as A.
     const Index workers = std::clamp(searches, 1, std::max(a_.rows / 256, 1024));
     Buffer<double> scratch(context_, std::size_t{LeastEnergy::doubles} * workers);
-    const Index threads = knob("K_THREADS", 1 << 16);
+    constexpr Index threads = 1 << 16;
     const Index spacing = std::clamp(threads / workers, 1, 32);
     return measure(context_, workers * spacing,
                    PursueStar{round_of(harvest), basis_, pursuit, workers, spacing, scratch.data()});
