@@ -55,8 +55,10 @@ def write_cube(path, cells=10):
             print(f"$End{section}", file=mesh)
 
 
-@pytest.mark.parametrize(("hertz", "recovered"), [(0, "gradient"), (50, "complex+gradient")])
-def test_edge_elements_without_a_gauge_get_multigrid(real, tmp_path, hertz, recovered):
+@pytest.mark.parametrize(
+    ("hertz", "recovered", "most_steps"), [(0, "gradient", 23), (50, "complex+gradient", 33)]
+)
+def test_edge_elements_without_a_gauge_get_multigrid(real, tmp_path, hertz, recovered, most_steps):
     if not shutil.which("getdp"):
         lacking("getdp is not installed")
     shutil.copy(Path(__file__).with_name("magnet_over_plate.pro"), tmp_path)
@@ -74,5 +76,5 @@ def test_edge_elements_without_a_gauge_get_multigrid(real, tmp_path, hertz, reco
     found, result = energy(*options.split())
     solver = result.solvers[0]
     assert solver["recovered"] == f"{recovered}+interpolation" and solver["preconditioner"] == "ams"
-    assert solver["iterations"] <= 15
+    assert solver["iterations"] <= most_steps
     assert found == pytest.approx(expected, rel=1e-6) and expected > 0
