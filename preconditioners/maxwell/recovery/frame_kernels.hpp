@@ -7,7 +7,7 @@
 
 namespace vpgcr {
 
-/// For each edge between whole stars, the map from the frame of its lower node to that of its higher one.
+/// For each spoke between whole stars, the map from the frame of its own node to that of the far one.
 struct FindTurns {
   static constexpr bool walks_rows = true;
   PatternRef a;
@@ -70,7 +70,9 @@ struct FindTurns {
     const Matrix3 across =
         (identity3() + outer(-1 * down, down)) * around(edge, high, low) * (identity3() + outer(-1 * up, up));
     const float weight = sqrtf(static_cast<float>(dimension - 1)) / larger(frobenius_norm(across), 0.01F);
-    turns[edge] = weight * across + outer(-1 * down, up);
+    const Matrix3 turn = weight * across + outer(-1 * down, up);
+    turns[spoke] = turn;
+    turns[graph.twins[spoke]] = transposed(turn);
   }
 };
 
@@ -80,17 +82,12 @@ struct Frames {
   const Matrix3* turns;
   const Matrix3* frames;
 
-  /// What the neighbour along a spoke takes the frame of `node` to be.
-  VPGCR_HD Matrix3 seen_along(Index node, Index spoke) const {
-    const Matrix3& turn = turns[graph.spokes.indices[spoke]];
-    return frames[graph.far[spoke]] * (graph.far[spoke] > node ? turn : transposed(turn));
-  }
-
   /// By the neighbours in the fronts before `front`.
   VPGCR_HD Matrix3 sum_around(Index node, Index front) const {
     Matrix3 sum{};
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
-      if (graph.is_whole(graph.far[s]) && graph.fronts[graph.far[s]] < front) sum += seen_along(node, s);
+      if (graph.is_whole(graph.far[s]) && graph.fronts[graph.far[s]] < front)
+        sum += frames[graph.far[s]] * turns[s];
     }
     return sum;
   }

@@ -179,7 +179,7 @@ class Layout {
 
   void agree_on_frames(Buffer<Vector3>& vectors, int unwinding_sweeps, int smoothing_sweeps) {
     const StarGraphRef graph = graph_.ref();
-    Buffer<Matrix3> turns(context_, a_.rows);
+    Buffer<Matrix3> turns(context_, vectors.size());
     launch(context_, a_.rows,
            FindTurns{a_, graph_.gradient().forward.pattern->ref(), graph, vectors.data(), dimension_,
                      turns.data()});

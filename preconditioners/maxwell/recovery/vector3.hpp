@@ -43,12 +43,18 @@ VPGCR_HD Vector3 operator*(const Matrix3& a, const Vector3& v) {
   return {{dot(a.rows[0], v), dot(a.rows[1], v), dot(a.rows[2], v)}};
 }
 VPGCR_HD Matrix3 transposed(const Matrix3& a) {
-  const Matrix3 unit = identity3();
-  return outer(a.rows[0], unit.rows[0]) + outer(a.rows[1], unit.rows[1]) + outer(a.rows[2], unit.rows[2]);
+  Matrix3 result{};
+  for (int i = 0; i < 3; ++i) {
+    for (int k = 0; k < 3; ++k) result.rows[i].at[k] = a.rows[k].at[i];
+  }
+  return result;
 }
 VPGCR_HD Matrix3 operator*(const Matrix3& a, const Matrix3& b) {
-  const Matrix3 columns = transposed(b);
-  return {{columns * a.rows[0], columns * a.rows[1], columns * a.rows[2]}};
+  Matrix3 product{};
+  for (int i = 0; i < 3; ++i) {
+    for (int k = 0; k < 3; ++k) product.rows[i] += a.rows[i].at[k] * b.rows[k];
+  }
+  return product;
 }
 VPGCR_HD float trace(const Matrix3& a) { return a.rows[0].at[0] + a.rows[1].at[1] + a.rows[2].at[2]; }
 VPGCR_HD float frobenius_norm(const Matrix3& a) {
