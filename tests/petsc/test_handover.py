@@ -37,7 +37,7 @@ def test_one_program_runs_with_hypre_and_with_vpgcr(hypre):
 
 @pytest.mark.parametrize(("ranks", "is_plane"), [(1, False), (2, False), (1, True)])
 def test_every_form_of_the_coordinates_serves_alike(hypre, folder, files, ranks, is_plane):
-    options = "-ksp_type gcr -pc_type vpgcr"
+    options = "-ksp_type gcr -pc_type vpgcr -pc_vpgcr_recover never"
     if is_plane:
         folder, options = files(**with_interpolations(plane_system(29))), options + " -plane yes"
     forms = [
