@@ -30,7 +30,7 @@ constexpr Machine cpu_core{.launch = 2e-7,
                            .row_of_a_pass = 3e-9,
                            .row_of_a_direction = 1.2e-9,
                            .start_of_recovery = 0,
-                           .edge_to_recover = 2.5e-5,
+                           .edge_to_recover = 1.2e-5,
                            .edge_of_an_ordering = 2e-7,
                            .start_of_factoring = 2e-3,
                            .entry_to_analyse = 1e-7,
@@ -60,9 +60,6 @@ const Machine& machine_of(const Costs& costs) { return costs.on_gpu ? gpu : cpu_
 double parts_of(const Costs& costs) { return costs.is_complex ? 2 : 1; }
 double triangles_of(const Costs& costs) { return costs.is_symmetric ? 1 : 2; }
 
-/// Lowest-order hexahedra have up to 33 entries in a row, and second-order tetrahedra about 40.
-bool is_of_high_order(const Costs& costs) { return costs.entries > 34 * costs.rows; }
-
 }  // namespace
 
 double Costs::pass() const {
@@ -78,14 +75,14 @@ double Costs::outer_step(double directions) const {
 
 double Costs::recovery() const {
   constexpr double rows_of_an_edge_at_second_order = 5.5;
-  const double edges = is_of_high_order(*this) ? rows / rows_of_an_edge_at_second_order : rows;
+  const double edges = is_of_high_order() ? rows / rows_of_an_edge_at_second_order : rows;
   return machine_of(*this).start_of_recovery + machine_of(*this).edge_to_recover * edges;
 }
 
 double Costs::ordering(bool has_nodes) const {
   // Lowest-order edges have eight times the entries of their nodes, and second-order ones fourteen times
   // those.
-  const double edges = entries / (has_nodes ? 8 : 1) / (is_of_high_order(*this) ? 14 : 1);
+  const double edges = entries / (has_nodes ? 8 : 1) / (is_of_high_order() ? 14 : 1);
   constexpr double passes_to_find_hubs = 30;
   return machine_of(*this).edge_of_an_ordering * edges + passes_to_find_hubs * pass();
 }

@@ -13,6 +13,10 @@ struct Costs {
   double rows = 0;
   double entries = 0;
 
+  /// Of edge elements. Lowest-order hexahedra have up to 33 entries in a row, and second-order tetrahedra
+  /// about 40.
+  [[nodiscard]] bool is_of_high_order() const { return entries > 34 * rows; }
+
   /// One product with A in a low precision. Iterative methods are counted in these.
   [[nodiscard]] double pass() const;
   /// What the outer iteration adds to a step, with so many directions in its basis.

@@ -144,10 +144,7 @@ class Planner {
         given_(properties_of(context, problem, factors.costs())) {}
 
   std::vector<Method> plan() {
-    // A gradient would not be worth its recovery.
-    const bool factors_at_once =
-        given_.traits.edge_like && !problem_.discretisation->has_edges() && !options_.project_source &&
-        factors_beat(seconds_of_multigrid(threshold::hoped_multigrid_steps) + given_.costs.recovery());
+    const bool factors_at_once = factors_beat_recovery();
     if (!factors_at_once) look_at_elements(context_, problem_, given_);
     notes_.insert(notes_.end(), problem_.discretisation->notes().begin(),
                   problem_.discretisation->notes().end());
@@ -195,6 +192,14 @@ class Planner {
   [[nodiscard]] double steps_on_a_wave() const {
     const double beyond = given_.mass.undamped_wavelengths / threshold::wavelengths_of_multigrid;
     return threshold::hoped_multigrid_steps * (seconds_below_ > 0 ? 1 : std::max(1.0, std::pow(beyond, 3)));
+  }
+
+  /// At the lowest order, a gradient also makes the ordering cheaper, so it is rarely recovered in vain.
+  bool factors_beat_recovery() {
+    if (!given_.traits.edge_like || problem_.discretisation->has_edges() || options_.project_source)
+      return false;
+    const double steps = given_.costs.is_of_high_order() ? threshold::hoped_multigrid_steps : 0;
+    return factors_beat(given_.costs.recovery() + seconds_of_multigrid(steps));
   }
 
   /// Multigrid is reliable enough to be tried first, except on the wave equation.
