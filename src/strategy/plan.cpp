@@ -194,12 +194,14 @@ class Planner {
     return threshold::hoped_multigrid_steps * (seconds_below_ > 0 ? 1 : std::max(1.0, std::pow(beyond, 3)));
   }
 
-  /// At the lowest order, a gradient also makes the ordering cheaper, so it is rarely recovered in vain.
+  /// A gradient also makes the ordering cheaper. But on a wave it is harder to find, and may not help.
   bool factors_beat_recovery() {
     if (!given_.traits.edge_like || problem_.discretisation->has_edges() || options_.project_source)
       return false;
-    const double steps = given_.costs.is_of_high_order() ? threshold::hoped_multigrid_steps : 0;
-    return factors_beat(given_.costs.recovery() + seconds_of_multigrid(steps));
+    const double recovery = given_.costs.recovery();
+    if (!given_.traits.may_be_wave()) return factors_beat(recovery + seconds_of_multigrid(0));
+    return factors_beat(threshold::recovery_on_a_wave * recovery +
+                        seconds_of_multigrid(threshold::hoped_multigrid_steps));
   }
 
   /// Multigrid is reliable enough to be tried first, except on the wave equation.

@@ -22,6 +22,8 @@ inline constexpr double passes_of_a_krylov_step = 2;
 inline constexpr double passes_of_a_nodal_cycle = 7;
 inline constexpr double passes_of_an_edge_cycle = 14;
 inline constexpr double passes_to_set_up_multigrid = 250;
+/// A large mass term blurs the stars, which then take so many times longer to find.
+inline constexpr double recovery_on_a_wave = 2.5;
 inline constexpr double passes_to_split = 200;
 /// Before any step, multigrid is given the benefit of the doubt. Its pace soon tells more.
 inline constexpr double hoped_multigrid_steps = 35;
