@@ -19,20 +19,20 @@
 namespace vpgcr {
 namespace {
 
-// Twice as many of any of these save under a step in twenty, and half as many cost one in ten in a plane.
-const int size_sweeps = getenv("K_size_sweeps") ? atoi(getenv("K_size_sweeps")) : 4;  // TUNING 4
-const int cycles_for_sizes =
-    getenv("K_cycles_for_sizes") ? atoi(getenv("K_cycles_for_sizes")) : 4;               // TUNING 4
-const int frame_sweeps = getenv("K_frame_sweeps") ? atoi(getenv("K_frame_sweeps")) : 3;  // TUNING 3
-const int first_cycles = getenv("K_first_cycles") ? atoi(getenv("K_first_cycles")) : 2;  // TUNING 2
-const int refits = getenv("K_refits") ? atoi(getenv("K_refits")) : 4;                    // TUNING 4
-const int cycles_of_a_refit =
-    getenv("K_cycles_of_a_refit") ? atoi(getenv("K_cycles_of_a_refit")) : 2;  // TUNING 2
+// More of any of these save hardly a step.
+constexpr int size_sweeps = 4;
+constexpr int cycles_for_sizes = 4;
+constexpr int unwinding_sweeps_for_a_cell = 2;  ///< Across the mesh.
+constexpr int frame_sweeps = 3;
+constexpr int first_cycles = 2;
+constexpr int refits = 4;
+constexpr int cycles_of_a_refit = 2;
 
-Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
+Csr<double> graph_laplacian(Context& context, const StarGraph& graph, const double* log_sizes,
+                            float* weights) {
   const PatternPtr& spokes = graph.gradient().back.pattern;
   Csr<double> incidence{spokes, Buffer<double>(context, spokes->entries())};
-  launch(context, graph.nodes(), SignGluedSpokes{graph.ref(), incidence.values.data()});
+  launch(context, graph.nodes(), WeighGluedSpokes{graph.ref(), log_sizes, weights, incidence.values.data()});
   incidence = drop_zeros(context, incidence);
   Csr<double> laplacian = multiply(context, incidence, transpose(context, incidence));
   launch(context, graph.nodes(),
@@ -43,10 +43,12 @@ Csr<double> graph_laplacian(Context& context, const StarGraph& graph) {
 /// Fits values at the nodes to wanted differences along the spokes.
 class Glue {
  public:
-  Glue(Context& context, const StarGraph& graph)
+  /// As WeighGluedSpokes.
+  Glue(Context& context, const StarGraph& graph, const double* log_sizes)
       : context_(context),
         graph_(graph.ref()),
-        laplacian_(graph_laplacian(context, graph)),
+        weights_(context, graph.gradient().back.entries()),
+        laplacian_(graph_laplacian(context, graph, log_sizes, weights_.data())),
         scaling_(context, laplacian_),
         residuals_(context, graph.nodes()),
         corrections_(context, graph.nodes()) {
@@ -62,7 +64,7 @@ class Glue {
     const double* factors = scaling_.factors.data();
     for (int cycle = 0; cycle < cycles; ++cycle) {
       launch(context_, values.count(),
-             GlueResidual{graph_, steps.data(), values.data(), factors, residuals_.data()});
+             GlueResidual{graph_, weights_.data(), steps.data(), values.data(), factors, residuals_.data()});
       cycle_->apply(residuals_.data(), corrections_.data());
       launch(context_, values.count(), AddCorrection{corrections_.data(), factors, values.data()});
     }
@@ -71,6 +73,7 @@ class Glue {
  private:
   Context& context_;
   StarGraphRef graph_;
+  Buffer<float> weights_;
   Csr<double> laplacian_;
   Scaling<double> scaling_;
   OperatorPtr<float> cycle_;
@@ -87,7 +90,6 @@ class Layout {
         dimension_(dimension),
         vectors_(context, graph.gradient().back.entries()),
         log_sizes_(context, graph.nodes()) {
-    const auto phase = context_.phase("recovery: shapes");  // TUNING
     const auto [sum, count] = measure(
         context, graph.nodes(), ShapeStars{a_, graph.ref(), dimension, vectors_.data(), log_sizes_.data()});
     mean_log_size_ = sum / count;
@@ -97,7 +99,7 @@ class Layout {
   /// cells are stretched or bent. Returns whether they do.
   bool align_with_lattice() {
     Buffer<Vector3> turned = vectors_.clone();
-    agree_on_frames(turned, 0);
+    agree_on_frames(turned, 0, 0);
     const auto [spokes, askew] = measure(context_, turned.count(), SnapToAxes{turned.data()});
     if (askew > 0.01 * spokes) return false;
     vectors_ = std::move(turned);
@@ -105,12 +107,15 @@ class Layout {
   }
 
   void glue(const Partition* found) {
-    const auto phase = context_.phase("recovery: glue");  // TUNING
-
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
-    Glue glue(context_, graph_);
-    give_sizes(glue);
-    agree_on_frames(vectors_, frame_sweeps);
+    std::optional<Glue> found_glue;
+    give_sizes(found_glue);
+    const bool is_graded = has_graded_sizes();
+    if (is_graded || !found_glue)
+      found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr);
+    Glue& glue = *found_glue;
+    const auto across = static_cast<int>(std::cbrt(graph_.nodes()));
+    agree_on_frames(vectors_, is_graded ? unwinding_sweeps_for_a_cell * across : 0, frame_sweeps);
     if (clusters)
       launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), clusters->labels.data(), vectors_.data()});
     positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
@@ -141,16 +146,23 @@ class Layout {
     return kept;
   }
 
-  void give_sizes(Glue& glue) {
-    const auto phase = context_.phase("recovery: sizes");  // TUNING
+  bool has_graded_sizes() {
+    // Any unstructured mesh gives more.
+    constexpr double widest_even_range = 1.5;
+    const auto [largest, over_smallest] =
+        measure(context_, graph_.nodes(), RangeOfSizes{graph_.ref(), log_sizes_.data()});
+    return largest * over_smallest > widest_even_range;
+  }
 
+  /// Leaves a glue with equal weights, if it needs one.
+  void give_sizes(std::optional<Glue>& glue) {
     const Index nodes = graph_.nodes();
     Buffer<std::uint8_t> jumps(context_, nodes);
     if (measure(context_, nodes, FlagJumps{graph_.ref(), log_sizes_.data(), jumps.data()})[0] > 0) {
       Buffer<Vector3> steps(context_, vectors_.size());
       launch(context_, nodes, GradingSteps{graph_.ref(), log_sizes_.data(), jumps.data(), steps.data()});
       auto values = Buffer<NodeValues>::zeros(context_, nodes);
-      glue.improve(values, steps, cycles_for_sizes);
+      glue.emplace(context_, graph_, nullptr).improve(values, steps, cycles_for_sizes);
       launch(context_, nodes, FirstValues{values.data(), log_sizes_.data()});
       mean_log_size_ = 0;
     }
@@ -160,14 +172,14 @@ class Layout {
              SmoothSizes{graph_.ref(), log_sizes_.data(), sweep == 0 ? mean_log_size_ : 0, smoothed.data()});
       log_sizes_.swap(smoothed);
     }
-    launch(context_, nodes, SizeStars{graph_.ref(), log_sizes_.data(), vectors_.data()});
+    // In space, the noise in the vectors dilutes the fit of the growth, and again the bend.
+    const float bend_gain = dimension_ == 3 ? 1.4F : 1;
+    launch(context_, nodes, SizeStars{graph_.ref(), bend_gain, log_sizes_.data(), vectors_.data()});
   }
 
-  void agree_on_frames(Buffer<Vector3>& vectors, int smoothing_sweeps) {
-    const auto phase = context_.phase("recovery: frames");  // TUNING
-
+  void agree_on_frames(Buffer<Vector3>& vectors, int unwinding_sweeps, int smoothing_sweeps) {
     const StarGraphRef graph = graph_.ref();
-    Buffer<Matrix3> turns(context_, a_.rows);
+    Buffer<Matrix3> turns(context_, vectors.size());
     launch(context_, a_.rows,
            FindTurns{a_, graph_.gradient().forward.pattern->ref(), graph, vectors.data(), dimension_,
                      turns.data()});
@@ -175,8 +187,11 @@ class Layout {
     graph_.for_each_front([&](const Index* nodes, Index count) {
       launch(context_, count, TurnFront{{graph, turns.data(), frames.data()}, nodes, frames.data()});
     });
-    if (context_.on_gpu()) read_totals<1>(context_);  // TUNING
-    Buffer<Matrix3> smoothed(context_, frames.size());
+    Buffer<Matrix3> smoothed = frames.clone();
+    for (int sweep = 0; sweep < unwinding_sweeps; ++sweep) {
+      launch(context_, frames.count(), UnwindFrames{{graph, turns.data(), frames.data()}, smoothed.data()});
+      frames.swap(smoothed);
+    }
     for (int sweep = 0; sweep < smoothing_sweeps; ++sweep) {
       launch(context_, frames.count(), SmoothFrames{{graph, turns.data(), frames.data()}, smoothed.data()});
       frames.swap(smoothed);
