@@ -144,10 +144,7 @@ class Planner {
         given_(properties_of(context, problem, factors.costs())) {}
 
   std::vector<Method> plan() {
-    // A gradient would not be worth its recovery.
-    const bool factors_at_once =
-        given_.traits.edge_like && !problem_.discretisation->has_edges() && !options_.project_source &&
-        factors_beat(seconds_of_multigrid(threshold::hoped_multigrid_steps) + given_.costs.recovery());
+    const bool factors_at_once = factors_beat_recovery();
     if (!factors_at_once) look_at_elements(context_, problem_, given_);
     notes_.insert(notes_.end(), problem_.discretisation->notes().begin(),
                   problem_.discretisation->notes().end());
@@ -195,6 +192,16 @@ class Planner {
   [[nodiscard]] double steps_on_a_wave() const {
     const double beyond = given_.mass.undamped_wavelengths / threshold::wavelengths_of_multigrid;
     return threshold::hoped_multigrid_steps * (seconds_below_ > 0 ? 1 : std::max(1.0, std::pow(beyond, 3)));
+  }
+
+  /// A gradient also makes the ordering cheaper. But on a wave it is harder to find, and may not help.
+  bool factors_beat_recovery() {
+    if (!given_.traits.edge_like || problem_.discretisation->has_edges() || options_.project_source)
+      return false;
+    const double recovery = given_.costs.recovery();
+    if (!given_.traits.may_be_wave()) return factors_beat(recovery + seconds_of_multigrid(0));
+    return factors_beat(threshold::recovery_on_a_wave * recovery +
+                        seconds_of_multigrid(threshold::hoped_multigrid_steps));
   }
 
   /// Multigrid is reliable enough to be tried first, except on the wave equation.
