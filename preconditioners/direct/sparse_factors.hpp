@@ -12,7 +12,7 @@ struct FactorTerms {
   bool has_old_factors = false;                ///< Whether they do, since the last build.
   /// Whether pivots near zero may be taken for those of a null space. They may be of a soft mode instead,
   /// whose error the larger shift for a singular matrix would hide.
-  bool may_be_singular = true;
+  bool may_be_singular = false;
   bool is_singular = false;  ///< FP64 factors have found it so, and no longer resolve the softest modes.
 };
 

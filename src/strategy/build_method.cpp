@@ -39,7 +39,7 @@ OperatorPtr<W> build_method(Context& context, const Problem<W>& problem, const M
       .a = matrix.csr,
       .scaling = matrix.scaling,
       .traits = matrix.traits,
-      .precision = method.precision,
+      .precision = method.is_split_factors() ? Precision::fp64 : method.precision,
       .findings = findings,
       .space = {.name = is_of_field ? "field" : "A",
                 .may_be_wave = matrix.traits.may_be_wave(),

@@ -1,8 +1,7 @@
 #include "strategy/factor_choice.hpp"
 
 #include "backend/fits_in_memory.hpp"
-#include "preconditioners/maxwell/split_cycle.hpp"
-#include "preconditioners/smoothers/jacobi.hpp"
+#include "preconditioners/maxwell/gradient_space.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
@@ -64,17 +63,8 @@ template <class W>
 bool FactorChoice<W>::gains_by_splitting() {
   seconds();
   const double saved = costs_.factoring(size(), Precision::fp64) - costs_.factoring(size(), Precision::fp32);
-  if (saved <
-      threshold::passes_to_split * costs_.pass() + threshold::steps_with_factors * seconds_of_a_step())
-    return false;
-  // The split alone shows whether a conductor floats beyond FP32.
-  Findings findings;
-  const MeasuredMatrix<W>& a = problem_.a;
-  split_gradient(identity(), identity())
-      .start()
-      ->build_outermost(Subsystem<W>{
-          context_, a.csr, a.scaling, a.traits, Precision::fp32, findings, {}, &*problem_.discretisation});
-  return !findings.loses_floating_conductor;
+  return saved >
+         threshold::passes_to_split * costs_.pass() + threshold::steps_with_factors * seconds_of_a_step();
 }
 
 template <class W>

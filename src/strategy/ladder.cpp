@@ -75,8 +75,7 @@ void Ladder<W>::build(std::size_t rung) {
   Findings findings{.faintest_mass = findings_.faintest_mass};
   context_.stop.interruptibly([&] {
     try {
-      if (has_finer_factors(rung) && plan_[rung].recipe.splits_gradients && !factors_.gains_by_splitting())
-        ++rung;
+      if (has_finer_factors(rung) && plan_[rung].is_split_factors() && !factors_.gains_by_splitting()) ++rung;
       const Method& next = plan_[rung];
       if (!kept_.setup || !next.is_like(*kept_.method) ||
           next.recipe.splits_gradients != kept_.method->recipe.splits_gradients) {

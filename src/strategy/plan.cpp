@@ -7,6 +7,7 @@
 
 #include "backend/storage.hpp"
 #include "preconditioners/direct/lu.hpp"
+#include "preconditioners/direct/narrowed.hpp"
 #include "preconditioners/maxwell/p_multigrid.hpp"
 #include "preconditioners/maxwell/split_cycle.hpp"
 #include "solvers/inner/inner_solvers.hpp"
@@ -241,7 +242,7 @@ class Planner {
         method.solver = solver;
         method.precision = precision;
         if (method.is_direct() && precision == Precision::fp32 && given_.mass.is_faint && given_.is_whole) {
-          method.recipe = split_gradient(method.recipe, sparse_factors());
+          method.recipe = split_gradient(narrowed(method.recipe), sparse_factors());
           method.recipe.is_exact = true;
         }
         plan_.push_back(complete(std::move(method), options_, given_, most_steps(preconditioner)));

@@ -26,6 +26,9 @@ struct Method {
     return solver == InnerSolver::jor || solver == InnerSolver::sor;
   }
   [[nodiscard]] bool is_direct() const { return preconditioner == Preconditioner::direct; }
+  /// Only the edges' factors are then in FP32. The rest costs little, and in FP64 it holds any floating
+  /// conductor.
+  [[nodiscard]] bool is_split_factors() const { return is_direct() && recipe.splits_gradients; }
   /// Whether they differ in the precision at most.
   [[nodiscard]] bool is_like(const Method& other) const {
     return solver == other.solver && preconditioner == other.preconditioner;

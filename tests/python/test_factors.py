@@ -114,6 +114,14 @@ def test_factors_keep_a_mass_term_that_fp32_loses(has_mesh, mass):
     assert report.converged and error_of(x, refined_direct_solve(A, b)) < 1e-5
 
 
+@pytest.mark.parametrize("has_mesh", [True, False])
+def test_fp32_factors_find_the_potential_of_a_floating_conductor(has_mesh):
+    system = vpgcr.gallery_system("transient:8")
+    A, b, parts = system.matrix, system.rhs, edges(system) if has_mesh else {}
+    x, report = vpgcr.solve(A, b, **parts, preconditioner="direct", inner_precision="fp32")
+    assert report.converged and error_of(x, refined_direct_solve(A, b)) < 1e-5
+
+
 def test_old_factors_serve_a_near_frequency_and_are_renewed_for_a_far_one():
     system = vpgcr.gallery_system("wave:16")
     A, exact = system.matrix, random(system.rhs.size, dtype=complex)
