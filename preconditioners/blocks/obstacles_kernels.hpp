@@ -36,9 +36,12 @@ struct SampleBrokenGradients {
     bool fails = false;
     for (Index e = edges_of_node.begin(node); e < edges_of_node.end(node) && !(cancels && fails); ++e) {
       const Index edge = edges_of_node.indices[e];
-      fails |= share_left(edge, node) > not_cancelled;
-      for (Index f = a.begin(edge); f < a.end(edge) && !cancels; ++f)
-        cancels = share_left(a.indices[f], node) < cancelled;
+      for (Index f = a.begin(edge); f < a.end(edge) && !(cancels && fails); ++f) {
+        const double share = share_left(a.indices[f], node);
+        cancels |= share < cancelled;
+        // A lumped mass term fails on the node's own edges, and only there.
+        fails |= share > not_cancelled && edges_of_node.find(node, a.indices[f]) < 0;
+      }
     }
     return {cancels ? 1.0 : 0.0, cancels && fails ? 1.0 : 0.0};
   }
