@@ -1,6 +1,7 @@
 #include "preconditioners/blocks/obstacles.hpp"
 
 #include "preconditioners/blocks/obstacles_kernels.hpp"
+#include "preconditioners/maxwell/mass_survey.hpp"
 
 namespace vpgcr {
 namespace {
@@ -30,7 +31,10 @@ std::optional<Message> explain_slow_multigrid(Context& context, const MeasuredMa
         "Coulomb gauge, leave it out: the singular system suits multigrid, and gives the same curl of x.");
   }
   if (discretisation.has_edges()) {
-    if (!has_tree_gauge(context, field.csr, discretisation.edges()->gradient)) return std::nullopt;
+    const Transfer& gradient = discretisation.edges()->gradient;
+    // On a regular mesh, the mass term of a wave can cancel in some rows, as the curl does.
+    if (survey_mass(context, field, gradient).carries_wave || !has_tree_gauge(context, field.csr, gradient))
+      return std::nullopt;
     return info(
         "tree_gauge",
         "A seems to be gauged by a tree, which slows multigrid down. Leave the gauge out: the singular "

@@ -84,7 +84,13 @@ double Costs::ordering(bool has_nodes) const {
   // those.
   const double edges = entries / (has_nodes ? 8 : 1) / (is_of_high_order() ? 14 : 1);
   constexpr double passes_to_find_hubs = 30;
-  return machine_of(*this).edge_of_an_ordering * edges + passes_to_find_hubs * pass();
+  // On a CPU, a dissection follows minimum degree once the factors are dear enough.
+  constexpr double operations_of_an_edge_to_dissect = 2.3e4;
+  constexpr double dissection_over_minimum_degree = 6;
+  const bool dissects_too = !on_gpu && guess_factors().operations > operations_of_an_edge_to_dissect * edges;
+  const double of_an_edge =
+      machine_of(*this).edge_of_an_ordering * (dissects_too ? dissection_over_minimum_degree : 1);
+  return of_an_edge * edges + passes_to_find_hubs * pass();
 }
 
 FactorSize Costs::guess_factors() const {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <climits>
 
 #include "backend/fits_in_memory.hpp"
 #include "preconditioners/maxwell/gradient_space.hpp"
@@ -198,13 +197,14 @@ void Ladder<W>::turn_to(std::size_t task) {
   source_ = sources_[task];
   last_chance_ = false;
   next_pause_ = 0;
+  is_futile_ = false;
   pace_.begin_run();
 }
 
 template <class W>
 Operator<W>& Ladder<W>::inner(double needed) {
   pace_.mark(needed);
-  is_slow_ = pace_.steps() >= next_pause_ && is_outpaced_by(factors_.least_seconds());
+  is_slow_ = !is_futile_ && pace_.steps() >= next_pause_ && is_outpaced_by(factors_.least_seconds());
   asked_ = method().limits.tolerance;
   // The last of the long inner solves need only close the gap that is left.
   if (method().is_long && !options_.inner_tolerance)
@@ -236,6 +236,7 @@ bool Ladder<W>::is_outpaced_by(double seconds_of_factors) const {
 template <class W>
 StallTest Ladder<W>::stall_test() const {
   if (is_slow_) return {1, 0};
+  if (is_futile_ && method().recipe.is_multilevel) return threshold::short_steps;
   if (has_old_factors()) return threshold::steps_of_old_factors;
   if (!is_inherited_) return last_chance_ ? method().last_stall_test : method().stall_test;
   const int steps =
@@ -308,10 +309,8 @@ std::optional<Reason> Ladder<W>::change_something(const Stall& stall) {
   if (is_pause && !has_old_factors()) {
     next_pause_ = 2 * pace_.steps();
     if (stall.is_at_floor() || stall.escalation == Escalation::none) return std::nullopt;
-    bool is_futile = false;
-    fits_in_memory([&] { is_futile = diagnosis_.blames_source(stall, *source_.b); });
-    if (is_futile) next_pause_ = INT_MAX;
-    if (!is_futile && turn_to_factors()) climb(stall, true);
+    fits_in_memory([&] { is_futile_ = diagnosis_.blames_source(stall, *source_.b); });
+    if (!is_futile_ && turn_to_factors()) climb(stall, true);
     return std::nullopt;
   }
   if (is_inherited_ && !stall.is_at_floor()) {

@@ -114,7 +114,8 @@ class Ladder final : public InnerStrategy<W> {
   // Of the present right-hand side.
   Source source_{};
   bool last_chance_ = false;
-  double asked_ = 1;  ///< The last inner tolerance.
+  bool is_futile_ = false;  ///< A pause has found the residual near one that no method can lower.
+  double asked_ = 1;        ///< The last inner tolerance.
   /// How much less the last inner solve achieved, in the outer norm, than it was asked.
   double shortfall_ = 1;
 };

@@ -39,7 +39,9 @@ def assert_solves(A, b, outcome, tolerance=1e-8):
     assert type(x) is np.ndarray and x.shape == np.shape(b)
     residual = np.max(np.linalg.norm(b - A @ x, axis=0) / np.linalg.norm(b, axis=0))
     assert residual <= 1.01 * tolerance
-    assert report.relative_residual == pytest.approx(residual, rel=1e-3, abs=1e-13)
+    # Another order of summation changes the residual by the rounding of its terms.
+    terms = np.max(np.linalg.norm(abs(A) @ abs(x), axis=0) / np.linalg.norm(b, axis=0))
+    assert report.relative_residual == pytest.approx(residual, rel=1e-3, abs=max(1e-13, 1e-16 * terms))
 
 
 def has_warning(report, words=""):
