@@ -20,7 +20,7 @@ struct Upload {
   GivenMatrix<W> preconditioner_matrix{};
   std::map<std::string_view, GivenMatrix<double>> transfers{};  ///< Those that were given, by name.
   Buffer<double> coordinates{};
-  Index located_nodes = 0;  ///< The rows of the coordinates.
+  Index located_nodes = 0;          ///< The rows of the coordinates.
   std::optional<EntryMap> a_map{};  ///< If it has been found already.
   std::map<std::string_view, GivenMatrix<ComplexDouble>> complex_transfers{};
 };

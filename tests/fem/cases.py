@@ -48,7 +48,7 @@ _WITH_AUTOMATIC_PRECISION = [
     Case("thin_layer_1000", max_steps=38),
     Case("air_gap_100", max_steps=32),
     Case("air_gap_1000", max_steps=31),
-    Case("six_wavelengths", max_steps=67),
+    Case("six_wavelengths", max_steps=67, options=("--direct", "never")),
     Case("waveguide", max_steps=134, options=("--direct", "never")),
     Case("digits_12", max_steps=26),
     Case("digits_9", max_steps=78, exit_status=1, max_residual=1e-6, mentions="digits"),
