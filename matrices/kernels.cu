@@ -47,6 +47,7 @@ VPGCR_KERNEL(UniteColumns)
 
 #define VPGCR_WIDE_KERNELS(W)              \
   VPGCR_KERNEL(ClassifyRows<W>)            \
+  VPGCR_KERNEL(Convert<Like<W, float>, W>) \
   VPGCR_KERNEL(Convert<W, Like<W, float>>) \
   VPGCR_KERNEL(Convert<W, W>)              \
   VPGCR_KERNEL(DiagonalFactors<W>)         \

@@ -1,6 +1,6 @@
 #include "preconditioners/direct/narrowed.hpp"
 
-#include "preconditioners/direct/sparse_factors_kernels.hpp"
+#include "matrices/analysis_kernels.hpp"
 
 namespace vpgcr {
 namespace {
@@ -16,9 +16,9 @@ class Narrowed final : public Operator<W> {
   }
 
   void apply(const W* in, W* out) override {
-    launch(context_, rhs_.count(), ChangeWidth<W, T>{rhs_.data(), in});
+    launch(context_, rhs_.count(), Convert<W, T>{rhs_.data(), in});
     solve_->apply(rhs_.data(), solution_.data());
-    launch(context_, rhs_.count(), ChangeWidth<T, W>{out, solution_.data()});
+    launch(context_, rhs_.count(), Convert<T, W>{out, solution_.data()});
   }
 
  private:

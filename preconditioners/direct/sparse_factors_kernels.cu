@@ -17,9 +17,4 @@ VPGCR_KERNEL(MoveUncoupled)
   VPGCR_KERNEL(RescaleToOld<T>)
 VPGCR_EACH_TYPE(VPGCR_KERNELS)
 
-#define VPGCR_WIDE_KERNELS(W)                  \
-  VPGCR_KERNEL(ChangeWidth<W, Like<W, float>>) \
-  VPGCR_KERNEL(ChangeWidth<Like<W, float>, W>)
-VPGCR_EACH_WIDE_TYPE(VPGCR_WIDE_KERNELS)
-
 }  // namespace vpgcr::cuda

@@ -44,13 +44,6 @@ struct CopyToFactor {
   }
 };
 
-template <class From, class To>
-struct ChangeWidth {
-  To* out;
-  const From* in;
-  VPGCR_HD void operator()(Index i) const { out[i] = convert<To>(in[i]); }
-};
-
 /// Old factors work on vectors in their own scaling. Returns the most by which a row's has changed.
 template <class T>
 struct RescaleToOld {

@@ -1,7 +1,6 @@
 #include "strategy/factor_choice.hpp"
 
 #include "backend/fits_in_memory.hpp"
-#include "preconditioners/maxwell/gradient_space.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
