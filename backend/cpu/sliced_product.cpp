@@ -15,7 +15,6 @@ namespace {
 /// A core's own prefetcher stops at each page, and keeps too few loads in flight to fill its share of the
 /// bus.
 constexpr int prefetch_distance = 16 * slice_lanes;
-
 template <class Item>
 VPGCR_HD void prefetch_lines(const Item* lanes) {
   for (std::size_t line = 0; line < slice_lanes * sizeof(Item); line += 64)
@@ -52,7 +51,40 @@ VPGCR_HD void unpack_columns(const std::uint16_t* packed, const Index* shifts, I
 #endif
 }
 
-/// Compilers avoid gather instructions unless they know the processor. With AVX-512 they win clearly.
+#if defined(__AVX2__) && !defined(__AVX512F__)
+template <class T>
+VPGCR_HD __m256 broadcast(const T* item) {
+  if constexpr (sizeof(T) == 4) {
+    return _mm256_broadcast_ss(item);
+  } else {
+    double bits = 0;
+    __builtin_memcpy(&bits, item, sizeof bits);
+    return _mm256_castpd_ps(_mm256_set1_pd(bits));
+  }
+}
+
+/// Two entries of x in turns, all along the register.
+template <class T>
+VPGCR_HD __m256 gather_two(const T* x, const Index* columns) {
+  std::uint64_t both = 0;
+  __builtin_memcpy(&both, columns, sizeof both);
+  return _mm256_blend_ps(broadcast(x + (both & 0xFFFFFFFFU)), broadcast(x + (both >> 32)),
+                         sizeof(T) == 4 ? 0xAA : 0xCC);
+}
+
+/// As many as fill half a register, in both halves.
+template <class T>
+VPGCR_HD __m256 gather_half(const T* x, const Index* columns) {
+  if constexpr (sizeof(T) == 4) {
+    return _mm256_blend_ps(gather_two(x, columns), gather_two(x, columns + 2), 0xCC);
+  } else {
+    return gather_two(x, columns);
+  }
+}
+#endif
+
+/// Compilers avoid gather instructions unless they know the processor. With AVX-512 they win clearly. With
+/// AVX2, blends do, since a core has more ports for them than for the compiler's insertions.
 template <class T>
 VPGCR_HD void gather(const T* x, const Index* columns, T* __restrict out) {
 #ifdef __AVX512F__
@@ -66,6 +98,16 @@ VPGCR_HD void gather(const T* x, const Index* columns, T* __restrict out) {
     for (int lane = 0; lane < slice_lanes; lane += 8) {
       const __m256i own = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(columns + lane));
       _mm512_storeu_pd(out + lane, _mm512_mask_i32gather_pd(_mm512_setzero_pd(), 0xFF, own, x, 8));
+    }
+    return;
+  }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(T) <= 8) {
+    constexpr int half = 16 / sizeof(T);
+    for (int lane = 0; lane < slice_lanes; lane += 2 * half) {
+      _mm256_storeu_ps(
+          reinterpret_cast<float*>(out + lane),
+          _mm256_blend_ps(gather_half(x, columns + lane), gather_half(x, columns + lane + half), 0xF0));
     }
     return;
   }
@@ -137,20 +179,26 @@ void multiply_slice(const LayoutRef& layout, const Stored* values, Index slice, 
   for (int s = 0; s < slice_segments; ++s) shifts[s] = (segments[s] - s) * (1 << segment_bits);
 
   SliceSums<Stored, V> sums;
-  for (int first = 0, end = layout.width(slice) * slice_lanes; first < end; first += slice_lanes) {
-    prefetch_lines(values + first + prefetch_distance);
-    prefetch_lines(packed + first + prefetch_distance);
-    Index columns[slice_lanes];
-    if (upper) {
-      for (int lane = 0; lane < slice_lanes; ++lane)
-        columns[lane] = upper[first + lane] << 16 | packed[first + lane];
-    } else {
-      unpack_columns(packed + first, shifts, columns);
+  // Columns are unpacked a step before their use, since a load right behind its store would wait for it.
+  alignas(64) Index in_turns[2][slice_lanes];
+  for (int k = -1, width = layout.width(slice); k < width; ++k) {
+    if (const int next = k + 1, first = next * slice_lanes; next < width) {
+      Index* columns = in_turns[next & 1];
+      prefetch_lines(packed + first + prefetch_distance);
+      if (upper) {
+        for (int lane = 0; lane < slice_lanes; ++lane)
+          columns[lane] = upper[first + lane] << 16 | packed[first + lane];
+      } else {
+        unpack_columns(packed + first, shifts, columns);
+      }
+      // The rows' last columns are where x is first read, and the next window reads on from there.
+      if (next + 1 == width)
+        prefetch_lines(x + columns[0] + window_lanes + slice % window_slices * slice_lanes);
     }
-    // The rows' last columns are where x is read for the first time, and the next window reads on from there.
-    if (first + slice_lanes == end)
-      prefetch_lines(x + columns[0] + window_lanes + slice % window_slices * slice_lanes);
-    sums.add(values + first, x, columns);
+    if (k < 0) continue;
+    prefetch_lines(values + prefetch_distance);
+    sums.add(values, x, in_turns[k & 1]);
+    values += slice_lanes;
   }
   for (int lane = 0; lane < slice_lanes; ++lane)
     products[layout.row_order[slice * slice_lanes + lane]] = sums.of(lane);
