@@ -26,6 +26,18 @@ int rounded_digits(double value) {
   return is_short || is_sum_of_short || is_binary_fraction ? 0 : count;
 }
 
+template <class W>
+void compare_long_rows(Context& context, const Csr<W>& a, const ClassifyRows<W>& classify,
+                       std::array<double, ClassifyRows<W>::kinds>& counts) {
+  using Rows = ClassifyRows<W>;
+  if (counts[Rows::long_row] == 0) return;
+  const Buffer<Index> rows = rows_longer_than(context, *a.pattern, longest_walked_row);
+  const auto [unsymmetric, not_hermitian] =
+      measure(context, rows.count() * CompareLongRows<W>::parts, CompareLongRows<W>{classify, rows.data()});
+  counts[Rows::unsymmetric] += unsymmetric;
+  counts[Rows::not_hermitian] += not_hermitian;
+}
+
 }  // namespace
 
 int significant_digits(const std::vector<double>& values) {
@@ -50,25 +62,32 @@ MeasuredMatrix<W> analyse(Context& context, Csr<W> a, const MatrixTraits* before
   const auto phase = context.phase("analysis");
   Scaling<W> scaling(context, a);
   using Rows = ClassifyRows<W>;
-  const auto classify = [&](std::uint32_t mirrored_one_in) {
-    return measure(context, a.rows(), Rows{a.ref(), scaling.factors.data(), mirrored_one_in});
+  const auto rows_of = [&](std::uint32_t mirrored_one_in) {
+    return Rows{a.ref(), scaling.factors.data(), mirrored_one_in};
   };
   const bool samples = before && a.rows() > 100'000;
-  auto rows = classify(samples ? 16 : 0);
+  const std::vector<double> values = sample_values(context, a);
+  launch(context, a.rows(), rows_of(samples ? 16 : 0));
+  const int digits = significant_digits(values);  // While a GPU is at that.
+  auto rows = read_totals<Rows::kinds>(context);
+  if (samples) compare_long_rows(context, a, rows_of(1), rows);
   const auto vanishes = [&](int checksum) { return std::abs(rows[checksum]) < Rows::asymmetry / 100; };
   const bool is_plainly_symmetric = rows[Rows::unchecked] == 0 && vanishes(Rows::real_skew) &&
                                     vanishes(Rows::imaginary_skew) &&
                                     (rows[Rows::not_hermitian] > 0 || vanishes(Rows::imaginary_even));
   const bool is_as_before = samples && (rows[Rows::unsymmetric] == 0) == before->symmetric &&
                             (rows[Rows::not_hermitian] == 0) == before->hermitian;
-  if (!is_plainly_symmetric && !is_as_before) rows = classify(1);
+  if (!is_plainly_symmetric && !is_as_before) {
+    rows = measure(context, a.rows(), rows_of(1));
+    compare_long_rows(context, a, rows_of(1), rows);
+  }
   const auto [above, below] = measure(context, a.rows(), FindTriangles{a.pattern->ref()});
   MatrixTraits traits = traits_of_rows<W>(rows);
   traits.symmetric = rows[Rows::unsymmetric] == 0;
   traits.hermitian = rows[Rows::not_hermitian] == 0;
   traits.positive_diagonal = scaling.phases.empty() && traits.zero_diagonals == 0;
   traits.one_triangle = (above > 0) != (below > 0) && !traits.symmetric;
-  traits.digits = significant_digits(sample_values(context, a));
+  traits.digits = digits;
   return {std::move(a), std::move(scaling), traits};
 }
 

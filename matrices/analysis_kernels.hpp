@@ -68,6 +68,7 @@ struct ClassifyRows {
     imaginary_skew,
     imaginary_even,
     unchecked,  ///< By those sums.
+    long_row,   ///< It is left to CompareLongRows.
     kinds
   };
   CsrRef<W> a;
@@ -89,8 +90,10 @@ struct ClassifyRows {
     if (factors[column] == 0 && !is_zero(value)) is.terms[unchecked] = 1;
   }
 
-  VPGCR_HD void compare_with_mirror(Index row, Sums<double, kinds>& is) const {
-    for (Index e = a.begin(row), end = a.end(row), stride = sampling_stride(a, row); e < end; e += stride) {
+  /// For every `stride`-th entry of the row from number `first` on.
+  VPGCR_HD void compare_with_mirror(Index row, Index first, Index stride, Sums<double, kinds>& is) const {
+    for (Index k = first, length = a.length(row); k < length; k += stride) {
+      const Index e = a.begin(row) + k;
       const W mirrored = a.at(a.indices[e], row);
       const double scale = factors[row] * factors[a.indices[e]];
       const auto differs = [&](W other) {
@@ -124,11 +127,12 @@ struct ClassifyRows {
   VPGCR_HD Sums<double, kinds> operator()(Index row) const {
     Sums<double, kinds> is{};
     const W diagonal = a.at(row, row);
+    const bool is_long = a.length(row) > longest_walked_row;
     W sum{};
     double off_diagonal = 0;
     double like_diagonal = 0;
     for (Index e = a.begin(row); e < a.end(row); ++e) {
-      if (e - a.begin(row) > longest_walked_row && off_diagonal > 0) break;
+      if (is_long && e - a.begin(row) > few_samples && off_diagonal > 0) break;
       const Index column = a.indices[e];
       const W value = a.values[e];
       sum += value;
@@ -138,9 +142,10 @@ struct ClassifyRows {
       if (real_part(factors[row] * value * conjugate(factors[row] * diagonal)) > 0)
         like_diagonal += magnitude(value);
     }
-    if (a.length(row) > longest_walked_row) is.terms[unchecked] = 1;
+    if (is_long) is.terms[unchecked] = is.terms[long_row] = 1;
     is.terms[not_hermitian] = 2 * fabs(factors[row] * imaginary_part(diagonal) * factors[row]) > asymmetry;
-    if (mirrored_one_in > 0 && shuffled(row / 256) % mirrored_one_in == 0) compare_with_mirror(row, is);
+    if (!is_long && mirrored_one_in > 0 && shuffled(row / 256) % mirrored_one_in == 0)
+      compare_with_mirror(row, 0, 1, is);
     is.terms[zero_diagonal] = is_zero(diagonal) && off_diagonal > 0;
     is.terms[empty] = is_zero(diagonal) && off_diagonal == 0;
     is.terms[coupled] = off_diagonal > 0;
@@ -156,6 +161,20 @@ struct ClassifyRows {
   }
 };
 
+/// Whether any of the listed rows is unsymmetric, and whether any is not Hermitian.
+template <class W>
+struct CompareLongRows {
+  static constexpr Index parts = 1024;
+  using Rows = ClassifyRows<W>;
+  Rows classify;
+  const Index* rows;
+  VPGCR_HD Maxima<2> operator()(Index i) const {
+    Sums<double, Rows::kinds> is{};
+    classify.compare_with_mirror(rows[i / parts], i % parts, parts, is);
+    return {is.terms[Rows::unsymmetric], is.terms[Rows::not_hermitian]};
+  }
+};
+
 /// A row whose diagonal exceeds the rest by this much is taken to impose a value by penalty.
 inline constexpr double penalty_ratio = 1e4;
 
@@ -167,7 +186,7 @@ VPGCR_HD double off_diagonal_size(const CsrRef<W>& a, Index row) {
       size += a.indices[e] == row ? 0 : magnitude(a.values[e]);
     return stride * size;
   };
-  const double sampled = of_each(sampling_stride(a, row));
+  const double sampled = of_each(sampling_stride(a, row, few_samples));
   return sampled > 0 ? sampled : of_each(1);
 }
 

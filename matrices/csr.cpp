@@ -72,6 +72,12 @@ Index longest_row(Context& context, const Pattern& pattern) {
   return static_cast<Index>(measure(context, pattern.rows, LongestRow{pattern.offsets.data()})[0]);
 }
 
+Buffer<Index> rows_longer_than(Context& context, const Pattern& pattern, Index length) {
+  Buffer<Index> flags(context, pattern.rows + 1);
+  launch(context, pattern.rows, FlagLongRows{pattern.ref(), length, flags.data()});
+  return flagged_subset(context, std::move(flags)).members;
+}
+
 Rearrangement transposition(Context& context, const Pattern& pattern) {
   Groups columns = group_by(context, pattern.indices, pattern.columns);
   Buffer<Index> indices = gathered(context, row_of_each_entry(context, pattern).data(), columns.members);
@@ -95,11 +101,21 @@ Rearrangement sorting(Context& context, const Pattern& pattern) {
 
 Rearrangement extraction(Context& context, const Pattern& pattern, const Selection& selection) {
   const auto part = start_pattern(context, selection.row_count, selection.column_count);
-  launch(context, part->rows, ExtractRows{pattern.ref(), selection, part->offsets.data(), nullptr, nullptr});
+  Index* offsets = part->offsets.data();
+  if (selection.takes_whole_rows()) {
+    launch(context, part->rows, LengthsOfWholeRows{pattern.ref(), selection.rows, offsets});
+  } else {
+    launch(context, part->rows, ExtractRows{pattern.ref(), selection, offsets, nullptr, nullptr});
+  }
   allocate_entries(context, *part);
   Buffer<Index> sources(context, part->entries());
-  launch(context, part->rows,
-         ExtractRows{pattern.ref(), selection, part->offsets.data(), part->indices.data(), sources.data()});
+  if (selection.takes_whole_rows() && context.on_gpu()) {
+    launch(context, part->entries(),
+           FillWholeRows{pattern.ref(), selection, offsets, part->indices.data(), sources.data()});
+  } else {
+    launch(context, part->rows,
+           ExtractRows{pattern.ref(), selection, offsets, part->indices.data(), sources.data()});
+  }
   return {part, std::move(sources)};
 }
 

@@ -75,6 +75,7 @@ Groups group_by(Context& context, const Buffer<Index>& keys, Index key_count);
 Buffer<Index> inverse_order(Context& context, const Buffer<Index>& order);
 Buffer<Index> row_of_each_entry(Context& context, const Pattern& pattern);
 Index longest_row(Context& context, const Pattern& pattern);
+Buffer<Index> rows_longer_than(Context& context, const Pattern& pattern, Index length);
 
 /// The rows of `pattern` need not be sorted.
 Rearrangement transposition(Context& context, const Pattern& pattern);

@@ -14,6 +14,13 @@ struct LongestRow {
   }
 };
 
+struct FlagLongRows {
+  PatternRef a;
+  Index longest_short_row;
+  Index* flags;
+  VPGCR_HD void operator()(Index row) const { flags[row] = a.length(row) > longest_short_row; }
+};
+
 /// Given the scan of 0/1 flags, lists the flagged items, and gives each its place in the list or -1.
 struct ListFlagged {
   const Index* scanned;
@@ -47,6 +54,36 @@ struct Selection {
   Index column_count;
   const Index* new_columns;            ///< The place of each column in the result, or -1.
   const std::uint8_t* keep = nullptr;  ///< For each entry.
+  bool only_renumbers = false;         ///< No new column is -1.
+
+  [[nodiscard]] bool takes_whole_rows() const { return !keep && (!new_columns || only_renumbers); }
+};
+
+struct LengthsOfWholeRows {
+  PatternRef a;
+  const Index* rows;
+  Index* lengths;
+  VPGCR_HD void operator()(Index i) const {
+    const Index row = rows ? rows[i] : i;
+    lengths[i] = row < 0 ? 0 : a.length(row);
+  }
+};
+
+/// One call for each entry of the result, so that no row is too long.
+struct FillWholeRows {
+  PatternRef a;
+  Selection selection;
+  const Index* offsets;
+  Index* indices;
+  Index* sources;
+  VPGCR_HD void operator()(Index entry) const {
+    Index i = 0;
+    for (Index count = selection.row_count; count > 1; count -= count / 2)
+      i += offsets[i + count / 2] <= entry ? count / 2 : 0;
+    const Index e = a.begin(selection.rows ? selection.rows[i] : i) + (entry - offsets[i]);
+    indices[entry] = selection.new_columns ? selection.new_columns[a.indices[e]] : a.indices[e];
+    sources[entry] = e;
+  }
 };
 
 /// With `indices` null, writes each row's length to `offsets`; else fills the rows in.

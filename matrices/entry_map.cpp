@@ -73,8 +73,9 @@ void EntryMap::mirror(Context& context, Storage storage) {
 void EntryMap::renumber(Context& context, const Buffer<Index>& order) {
   if (order.empty()) return;
   const Buffer<Index> places = inverse_order(context, order);
-  append(context,
-         sorted_extraction(context, *pattern(), {order.count(), order.data(), order.count(), places.data()}));
+  const Selection all{order.count(), order.data(), order.count(),
+                      places.data(), nullptr,      /*only_renumbers=*/true};
+  append(context, sorted_extraction(context, *pattern(), all));
 }
 
 bool EntryMap::starts_from(Context& context, const Pattern& given, Compressed compressed) const {

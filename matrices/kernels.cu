@@ -16,12 +16,14 @@ VPGCR_KERNEL(Convert<double, ComplexDouble>)
 VPGCR_KERNEL(CountProductTerms)
 VPGCR_KERNEL(ExtractRows)
 VPGCR_KERNEL(FaintestLeak)
+VPGCR_KERNEL(FillWholeRows)
 VPGCR_KERNEL(FindFallingOffset)
 VPGCR_KERNEL(FindRoots)
 VPGCR_KERNEL(FindTriangles)
 VPGCR_KERNEL(FirstColumn)
 VPGCR_KERNEL(FlagFirstOfRepeats)
 VPGCR_KERNEL(FlagLabelled)
+VPGCR_KERNEL(FlagLongRows)
 VPGCR_KERNEL(FlagNegative)
 VPGCR_KERNEL(FlagOutsideDenseBlocks)
 VPGCR_KERNEL(FlagOwnLabel)
@@ -31,6 +33,7 @@ VPGCR_KERNEL(Flatten)
 VPGCR_KERNEL(GrowCells)
 VPGCR_KERNEL(InvertOrder)
 VPGCR_KERNEL(JoinRows<Index>)
+VPGCR_KERNEL(LengthsOfWholeRows)
 VPGCR_KERNEL(ListFlagged)
 VPGCR_KERNEL(LongestRow)
 VPGCR_KERNEL(NarrowIndices<Index>)
@@ -47,6 +50,7 @@ VPGCR_KERNEL(UniteColumns)
 
 #define VPGCR_WIDE_KERNELS(W)              \
   VPGCR_KERNEL(ClassifyRows<W>)            \
+  VPGCR_KERNEL(CompareLongRows<W>)         \
   VPGCR_KERNEL(Convert<Like<W, float>, W>) \
   VPGCR_KERNEL(Convert<W, Like<W, float>>) \
   VPGCR_KERNEL(Convert<W, W>)              \

@@ -67,7 +67,7 @@ struct UniteRows {
   VPGCR_HD void operator()(Index row) const {
     if (strong_only && is_anchored(row)) return;
     Index root = atomic_load(forest.parents + row);
-    const Index stride = samples_long_rows ? sampling_stride(a, row) : 1;
+    const Index stride = samples_long_rows ? sampling_stride(a, row, few_samples) : 1;
     for (Index e = a.begin(row), end = a.end(row); e < end; e += stride) {
       const Index column = a.indices[e];
       if ((is_first_guess || (symmetric && !samples_long_rows)) && column >= row) break;

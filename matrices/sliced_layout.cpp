@@ -29,11 +29,21 @@ SliceTotals plan_slices(Context& context, const SlicePlan& plan) {
 }
 
 void set_long_rows_apart(Context& context, const Pattern& pattern, SlicedLayout& layout) {
-  Buffer<Index> flags(context, pattern.rows + 1);
-  launch(context, pattern.rows, FlagLongRows{{pattern.ref(), layout.longest_sliced}, flags.data()});
-  layout.long_rows = flagged_subset(context, std::move(flags)).members;
+  constexpr Index entries_of_a_part = 32;
+  constexpr Index most_parts = 4096;
+  layout.long_rows = rows_longer_than(context, pattern, layout.longest_sliced);
   const Selection selection{layout.long_rows.count(), layout.long_rows.data(), pattern.columns, nullptr};
   layout.long_row_pattern = extraction(context, pattern, selection).pattern;
+  const Index mean_length = layout.long_row_pattern->entries() / layout.long_rows.count();
+  layout.parts_of_a_long_row = std::min(mean_length / entries_of_a_part, most_parts);
+}
+
+Index longest_sliced_row(Index rows, Index mean_length, int lane_bits) {
+  constexpr Index entries_of_a_lane = 512;
+  // As a border has. Their mean says nothing, and their slices would leave most threads idle.
+  constexpr Index few_rows = 1024;
+  constexpr Index longest_of_few = 2048;
+  return rows <= few_rows ? longest_of_few : std::max(entries_of_a_lane << lane_bits, 16 * mean_length);
 }
 
 SlicedLayout build(Context& context, const Pattern& pattern) {
@@ -41,7 +51,7 @@ SlicedLayout build(Context& context, const Pattern& pattern) {
   const Index mean_length = pattern.entries() / std::max(pattern.rows, 1);
   layout.rows = pattern.rows;
   layout.lane_bits = choose_lane_bits(context, pattern.rows, mean_length);
-  layout.longest_sliced = std::max(long_row_parts << layout.lane_bits, 16 * mean_length);
+  layout.longest_sliced = longest_sliced_row(pattern.rows, mean_length, layout.lane_bits);
   const int window_rows = window_lanes >> layout.lane_bits;
   layout.windows = std::max(1, (pattern.rows + window_rows - 1) / window_rows);
   const Index slices = layout.windows * window_slices;

@@ -22,6 +22,7 @@ struct SlicedLayout {
   /// The rows that are far longer than the rest. Slicing them would pad 31 others to their length.
   Buffer<Index> long_rows;
   PatternPtr long_row_pattern;
+  Index parts_of_a_long_row = 0;
 
   static std::shared_ptr<const SlicedLayout> of(Context& context, const Pattern& pattern);
 

@@ -64,19 +64,21 @@ template <class V>
 void SlicedMatrix<T>::copy_long_rows(const ScaledCsr<V>& scaled) {
   const Pattern& pattern = *layout_->long_row_pattern;
   long_row_values_ = Buffer<T>(context_, pattern.entries());
-  long_row_parts_ = Buffer<T>(context_, pattern.rows * long_row_parts);
+  long_row_parts_ = Buffer<T>(context_, pattern.rows * layout_->parts_of_a_long_row);
   long_row_sums_ = Buffer<T>::zeros(context_, rows());
-  launch(
-      context_, long_row_parts_.count(),
-      CopyLongRows<V, T>{scaled, layout_->long_rows.data(), pattern.offsets.data(), long_row_values_.data()});
+  launch(context_, long_row_parts_.count(),
+         CopyLongRows<V, T>{scaled, layout_->long_rows.data(), pattern.offsets.data(),
+                            layout_->parts_of_a_long_row, long_row_values_.data()});
 }
 
 template <class T>
 void SlicedMatrix<T>::multiply_long_rows(const T* x) {
   const CsrRef<T> long_rows{layout_->long_row_pattern->ref(), long_row_values_.data()};
-  launch(context_, long_row_parts_.count(), MultiplyLongRowPart<T>{long_rows, x, long_row_parts_.data()});
-  launch(context_, long_rows.rows,
-         SumLongRowParts<T>{long_row_parts_.data(), layout_->long_rows.data(), long_row_sums_.data()});
+  const Index parts = layout_->parts_of_a_long_row;
+  launch(context_, long_row_parts_.count(),
+         MultiplyLongRowPart<T>{long_rows, parts, x, long_row_parts_.data()});
+  launch(context_, Lanes::for_tasks(context_, long_rows.rows),
+         SumLongRowParts<T>{long_row_parts_.data(), parts, layout_->long_rows.data(), long_row_sums_.data()});
 }
 
 template <class T>

@@ -5,7 +5,6 @@ namespace vpgcr::cuda {
 
 VPGCR_KERNEL(CopyLongRows<double, ComplexDouble>)
 VPGCR_KERNEL(CopyLongRows<double, ComplexFloat>)
-VPGCR_KERNEL(FlagLongRows)
 VPGCR_KERNEL(StoreColumns)
 
 #define VPGCR_WIDE_KERNELS(W)                        \

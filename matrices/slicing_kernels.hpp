@@ -3,6 +3,7 @@
 // Kernels that convert compressed sparse rows to the sliced storage of sliced_view.hpp.
 
 #include "backend/csr_view.hpp"
+#include "backend/lanes.hpp"
 #include "backend/sliced_view.hpp"
 
 namespace vpgcr {
@@ -156,24 +157,19 @@ struct RestoreRowSums {
   }
 };
 
-struct FlagLongRows {
-  SlicedRows rows;
-  Index* flags;
-  VPGCR_HD void operator()(Index row) const { flags[row] = rows.a.length(row) > rows.longest_sliced; }
-};
-
-inline constexpr int long_row_parts = 512;
+// Each long row is cut into `parts`.
 
 template <class V, class T>
 struct CopyLongRows {
   ScaledCsr<V> scaled;
   const Index* rows;
   const Index* offsets;
+  Index parts;
   T* values;
   VPGCR_HD void operator()(Index part) const {
-    const Index i = part / long_row_parts;
+    const Index i = part / parts;
     const Index begin = scaled.a.begin(rows[i]);
-    for (Index k = part % long_row_parts; k < offsets[i + 1] - offsets[i]; k += long_row_parts) {
+    for (Index k = part % parts; k < offsets[i + 1] - offsets[i]; k += parts) {
       values[offsets[i] + k] = convert<T>(scaled.value(rows[i], begin + k));
     }
   }
@@ -183,30 +179,33 @@ template <class T>
 struct MultiplyLongRowPart {
   static constexpr bool heavy = true;
   CsrRef<T> rows;
+  Index parts;
   const T* x;
-  T* parts;
+  T* products;
   VPGCR_HD void operator()(Index i) const {
-    const Index row = i / long_row_parts;
-    const auto bound = [&](std::int64_t part) {
-      return rows.begin(row) + part * rows.length(row) / long_row_parts;
-    };
+    const Index row = i / parts;
+    const Index each = rows.length(row) / parts + 1;
+    const Index first = i % parts * each;
     T sum{};
-    for (auto e = bound(i % long_row_parts), end = bound(i % long_row_parts + 1); e < end; ++e) {
-      sum += rows.values[e] * x[rows.indices[e]];
-    }
-    parts[i] = sum;
+    for (Index k = first, end = smaller(first + each, rows.length(row)); k < end; ++k)
+      sum += rows.values[rows.begin(row) + k] * x[rows.indices[rows.begin(row) + k]];
+    products[i] = sum;
   }
 };
 
+/// `Lanes` share a row.
 template <class T>
 struct SumLongRowParts {
-  const T* parts;
+  const T* products;
+  Index parts;
   const Index* rows;
   T* sums;
-  VPGCR_HD void operator()(Index i) const {
-    T sum{};
-    for (int part = 0; part < long_row_parts; ++part) sum += parts[i * long_row_parts + part];
-    sums[rows[i]] = sum;
+  VPGCR_HD void operator()(Index index) const {
+    const Index i = index / Lanes::count;
+    T own{};
+    for (Index part = Lanes::own(); part < parts; part += Lanes::count) own += products[i * parts + part];
+    const T sum = from_parts<T>(Lanes::sum(real_part(own)), Lanes::sum(imaginary_part(own)));
+    if (Lanes::leads()) sums[rows[i]] = sum;
   }
 };
 

@@ -49,7 +49,10 @@ template <class W>
 Partition clusters_across_layers(Context& context, const Twins<W>& twins,
                                  const Buffer<std::uint8_t>& is_short) {
   Buffer<Index> parents = sequence(context, twins.ends.columns);
-  launch(context, twins.ends.rows, UniteAcrossLayers<W>{twins, is_short.data(), {parents.data()}});
+  // Few edges are short, and each would keep one thread of a GPU busy for milliseconds.
+  const int spread_bits = context.on_gpu() && twins.ends.rows <= max_rows / 16 ? 4 : 0;
+  launch(context, twins.ends.rows << spread_bits,
+         UniteAcrossLayers<W>{twins, is_short.data(), {parents.data()}, spread_bits});
   return sets_of(context, parents);
 }
 

@@ -224,6 +224,7 @@ struct UniteAcrossLayers {
   Twins<W> twins;
   const std::uint8_t* is_short;
   Forest forest;
+  int spread_bits;  ///< 2^`spread_bits` calls share the neighbours of an edge.
 
   /// Where the mass term hides the twin of `row`, it is the edge at `node` that shares the most elements with
   /// it. -1 if their far ends are joined by a row, which is then judged by itself.
@@ -260,9 +261,9 @@ struct UniteAcrossLayers {
 
   /// In a tetrahedron the twins share a node, and one of them closes a triangle with the short edge. No row
   /// joins their far ends if those lie in a wall.
-  VPGCR_HD void unite_in_wall(Index node, Index partner) const {
+  VPGCR_HD void unite_in_wall(Index node, Index partner, Index share) const {
     const CsrRef<double>& edges = twins.edges_of_node;
-    for (Index e = edges.begin(node); e < edges.end(node); ++e) {
+    for (Index e = edges.begin(node) + share; e < edges.end(node); e += 1 << spread_bits) {
       const Index from = twins.far_end(edges.indices[e], node);
       if (from < 0 || from == partner || count_shared(edges, from, partner) == 0) continue;
       const auto [twin, coupling] = twins.twin_at(node, edges.indices[e], e);
@@ -271,14 +272,17 @@ struct UniteAcrossLayers {
     }
   }
 
-  VPGCR_HD void operator()(Index edge) const {
+  VPGCR_HD void operator()(Index index) const {
+    const Index edge = index >> spread_bits;
+    const Index share = index - (edge << spread_bits);
     if (twins.ends.length(edge) != 2 || !is_short[twins.ends.begin(edge)]) return;
     const Index first = twins.node(edge, 0);
     const Index second = twins.node(edge, 1);
-    forest.unite(first, second);
-    unite_in_wall(first, second);
-    unite_in_wall(second, first);
-    for (Index e = twins.edges_of_node.begin(first); e < twins.edges_of_node.end(first); ++e) {
+    if (share == 0) forest.unite(first, second);
+    unite_in_wall(first, second, share);
+    unite_in_wall(second, first, share);
+    for (Index e = twins.edges_of_node.begin(first) + share; e < twins.edges_of_node.end(first);
+         e += 1 << spread_bits) {
       if (!twins.is_beside(edge, e)) continue;
       const Index row = twins.edges_of_node.indices[e];
       const Index from = twins.far_end(row, first);

@@ -121,8 +121,8 @@ void ReducedBasis<W>::multiply(SlicedMatrix<W>& a, const Buffer<Pack<W>>& in, Bu
   Buffer<W> vector(context_, rows_);
   Buffer<W> product(context_, rows_);
   for (int c = 0; c < pack_size; ++c) {
-    AddFromPack<W> take{vector.data(), in.data(), {}};
-    take.coefficients.items[c] = from_parts<W>(1);
+    AddFromPacks<W> take{vector.data(), {in.data()}};
+    take.coefficients[0].items[c] = from_parts<W>(1);
     vector.zero();
     launch(context_, rows_, take);
     a.apply(vector.data(), product.data());
@@ -168,8 +168,14 @@ template <class W>
 void ReducedBasis<W>::add_combination(const void* coefficients, Buffer<W>& x) {
   std::vector<Pack<W>> packed(groups_.size());
   std::memcpy(packed.data(), coefficients, size() * sizeof(W));
-  for (std::size_t g = 0; g < groups_.size(); ++g)
-    launch(context_, rows_, AddFromPack<W>{x.data(), groups_[g].vectors.data(), packed[g]});
+  for (std::size_t g = 0; g < groups_.size();) {
+    AddFromPacks<W> add{x.data()};
+    for (int p = 0; p < add.most && g < groups_.size(); ++p, ++g) {
+      add.packs[p] = groups_[g].vectors.data();
+      add.coefficients[p] = packed[g];
+    }
+    launch(context_, rows_, add);
+  }
 }
 
 template <class W>

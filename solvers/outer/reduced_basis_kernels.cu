@@ -4,7 +4,7 @@
 namespace vpgcr::cuda {
 
 #define VPGCR_WIDE_KERNELS(W)           \
-  VPGCR_KERNEL(AddFromPack<W>)          \
+  VPGCR_KERNEL(AddFromPacks<W>)         \
   VPGCR_KERNEL(AddSketchParts<W>)       \
   VPGCR_KERNEL(PutInPack<W>)            \
   VPGCR_KERNEL(RaiseToGradientError<W>) \

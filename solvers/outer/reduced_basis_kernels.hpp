@@ -63,16 +63,20 @@ struct PutInPack {
   VPGCR_HD void operator()(Index i) const { pack[i].items[column] = factor * in[i]; }
 };
 
-/// out += the vectors of a pack times their coefficients.
+/// out += the vectors of some packs times their coefficients.
 template <class W>
-struct AddFromPack {
+struct AddFromPacks {
+  static constexpr int most = 6;
   W* out;
-  const Pack<W>* pack;
-  Pack<W> coefficients;
+  const Pack<W>* packs[most] = {};  ///< Null after the last.
+  Pack<W> coefficients[most] = {};
   VPGCR_HD void operator()(Index i) const {
-    const Pack<W> row = pack[i];
     W sum = out[i];
-    for (int c = 0; c < pack_size; ++c) sum += coefficients.items[c] * row.items[c];
+    for (int p = 0; p < most; ++p) {
+      if (!packs[p]) continue;
+      const Pack<W> row = packs[p][i];
+      for (int c = 0; c < pack_size; ++c) sum += coefficients[p].items[c] * row.items[c];
+    }
     out[i] = sum;
   }
 };

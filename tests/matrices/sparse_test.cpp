@@ -82,7 +82,8 @@ TEST_P(Sparse, SlicedProductMatchesANaiveOne) {
                              {"short rows", 3001, 9000, 5, 5000},
                              {"long rows", 300, 30'000, 400, 20'000},
                              {"wide slices", 700, 200'000, 23, 200'000},
-                             {"dense rows", 5000, 5000, 9, 50, 2}}) {
+                             {"dense rows", 5000, 5000, 9, 50, 2},
+                             {"a border", 3, 20'011, 9, 50, 2}}) {
     expect_products_match<double, double>(shape);
     expect_products_match<double, ComplexDouble>(shape);
     expect_products_match<ComplexDouble, ComplexDouble>(shape);
@@ -113,6 +114,7 @@ TEST_P(Sparse, OnlyScatteredColumnsAndDenseRowsCostExtra) {
   const auto bordered = layout_of({"", 5000, 5000, 9, 50, 1});
   EXPECT_EQ(bordered->long_rows.size(), 1U);
   EXPECT_LT(bordered->columns.size(), 5000U * 6);
+  EXPECT_EQ(layout_of({"", 3, 20'000, 9, 50, 1})->long_rows.size(), 1U);
 }
 
 TEST_P(Sparse, HalfKeepsRowsOfVeryDifferentSize) {
@@ -227,6 +229,32 @@ TEST_P(Sparse, SymmetryIsMeasured) {
   EXPECT_TRUE(!traits().symmetric && traits().hermitian);
   a.rows[0][99] = {1e-3, 0};
   EXPECT_TRUE(!traits().symmetric && !traits().hermitian);
+}
+
+TEST_P(Sparse, NoEntryOfALongRowEscapesTheTestOfSymmetry) {
+  constexpr Index size = 10'000;
+  NaiveMatrix<double> a(size, size);
+  for (Index row = 0; row < size; ++row) {
+    a.rows[row][row] = 4;
+    for (const Index coil : {size - 2, size - 1}) a.rows[row][coil] = a.rows[coil][row] = 1;
+  }
+  EXPECT_TRUE(analyse(context(), a.upload(context())).traits.symmetric);
+  // Both rows are long, so no short one has the mirror image.
+  a.rows[size - 1][size - 2] = 2;
+  EXPECT_FALSE(analyse(context(), a.upload(context())).traits.symmetric);
+}
+
+TEST_P(Sparse, WholeRowsAreExtractedInAnyOrder) {
+  const NaiveMatrix<double> naive = random_matrix<double>({"", 500, 6000, 9, 50, 2});
+  std::vector<Index> rows{-1, 5};
+  for (Index row = naive.size() - 1; row >= 0; --row) rows.push_back(row);
+  rows.push_back(-1);
+  const auto listed = Buffer<Index>::from_host(context(), rows);
+  const NaiveMatrix<double> found(
+      extract(context(), naive.upload(context()), {listed.count(), listed.data(), naive.columns, nullptr}));
+  ASSERT_EQ(found.size(), listed.count());
+  for (Index i = 0; i < found.size(); ++i)
+    EXPECT_EQ(found.rows[i], (rows[i] < 0 ? std::map<Index, double>() : naive.rows[rows[i]])) << i;
 }
 
 TEST_P(Sparse, AScanGivesItsTotalEvenIfThatOverflows) {
