@@ -15,6 +15,8 @@ struct FindTurns {
   StarGraphRef graph;
   const Vector3* vectors;
   int dimension;
+  /// Otherwise a turn may stretch a little, and many sweeps would leave one axis of each frame.
+  bool are_rigid;
   Matrix3* turns;
 
   /// The spokes of a node that lie beside `edge`, and close no triangle with it.
@@ -70,7 +72,8 @@ struct FindTurns {
     const Matrix3 across =
         (identity3() + outer(-1 * down, down)) * around(edge, high, low) * (identity3() + outer(-1 * up, up));
     const float weight = sqrtf(static_cast<float>(dimension - 1)) / larger(frobenius_norm(across), 0.01F);
-    const Matrix3 turn = weight * across + outer(-1 * down, up);
+    Matrix3 turn = weight * across + outer(-1 * down, up);
+    if (are_rigid) turn = nearest_orthogonal(turn);
     turns[spoke] = turn;
     turns[graph.twins[spoke]] = transposed(turn);
   }
@@ -81,13 +84,18 @@ struct Frames {
   StarGraphRef graph;
   const Matrix3* turns;
   const Matrix3* frames;
+  const Matrix3* guesses = nullptr;  ///< For the neighbours in `front` itself, which then count too.
 
   /// By the neighbours in the fronts before `front`, or by the share of them that `lane` of `lanes` takes.
   VPGCR_HD Matrix3 sum_around(Index node, Index front, int lane = 0, int lanes = 1) const {
     Matrix3 sum{};
     for (Index s = graph.spokes.begin(node) + lane; s < graph.spokes.end(node); s += lanes) {
-      if (graph.is_whole(graph.far[s]) && graph.fronts[graph.far[s]] < front)
-        sum += frames[graph.far[s]] * turns[s];
+      const Index far = graph.far[s];
+      if (!graph.is_whole(far)) continue;
+      const Matrix3* known = graph.fronts[far] < front    ? frames
+                             : graph.fronts[far] == front ? guesses
+                                                          : nullptr;
+      if (known) sum += known[far] * turns[s];
     }
     return sum;
   }

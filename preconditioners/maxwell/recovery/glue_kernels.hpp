@@ -195,13 +195,14 @@ struct SizeStars {
 };
 
 /// Turns each star to fit the positions of its neighbours. It is never mirrored, which would let folds last.
+/// Returns the count of those that lie in a fold.
 struct RefitStars {
   static constexpr bool heavy = true;
   StarGraphRef graph;
   const NodeValues* positions;
   Vector3* vectors;
-  VPGCR_HD void operator()(Index node) const {
-    if (!graph.is_whole(node)) return;
+  VPGCR_HD Sums<double, 1> operator()(Index node) const {
+    if (!graph.is_whole(node)) return {};
     Matrix3 sum{};
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
       const Index far = graph.far[s];
@@ -209,8 +210,9 @@ struct RefitStars {
                    vectors[s]);
     }
     const Matrix3 turn = nearest_orthogonal(sum);
-    if (!(frobenius_norm(turn) > 1 && determinant(turn + 0.01F * identity3()) > 0)) return;
+    if (!(frobenius_norm(turn) > 1 && determinant(turn + 0.01F * identity3()) > 0)) return {1.0};
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) vectors[s] = turn * vectors[s];
+    return {};
   }
 };
 

@@ -3,7 +3,7 @@
 //   frames     turned to agree, outwards from a root
 //   positions  a least-squares fit to the stars' vectors, by multigrid, in turn with a refit of the frames
 //
-// Every step is local or convex, so the layout does not fold, whatever the shape of the domain.
+// Every step is local or convex, so the shape of the domain does not matter.
 
 #include "preconditioners/maxwell/recovery/layout.hpp"
 
@@ -27,6 +27,8 @@ constexpr int frame_sweeps = 3;
 constexpr int first_cycles = 2;
 constexpr int refits = 4;
 constexpr int cycles_of_a_refit = 2;
+/// A fold of a twentieth of the nodes triples the steps.
+constexpr double most_folded = 1e-3;
 
 Csr<double> graph_laplacian(Context& context, const StarGraph& graph, const double* log_sizes,
                             const Index* clusters, float* weights) {
@@ -116,15 +118,11 @@ class Layout {
     if (is_graded || !found_glue)
       found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr, labels);
     Glue& glue = *found_glue;
-    const auto across = static_cast<int>(std::cbrt(graph_.nodes()));
-    agree_on_frames(vectors_, is_graded ? unwinding_sweeps_for_a_cell * across : 0, frame_sweeps);
-    if (clusters) launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), labels, vectors_.data()});
-    positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
-    glue.improve(positions_, vectors_, first_cycles);
-    for (int sweep = 0; sweep < refits; ++sweep) {
-      launch(context_, graph_.nodes(), RefitStars{graph_.ref(), positions_.data(), vectors_.data()});
-      glue.improve(positions_, vectors_, cycles_of_a_refit);
-    }
+    const Buffer<Vector3> shapes = std::move(vectors_);
+    // On an even mesh the fronts seldom bend the frames far enough to fold it, so unwinding waits for that.
+    if (is_graded || place_nodes(glue, shapes, labels, 0) > most_folded * graph_.nodes())
+      place_nodes(glue, shapes, labels,
+                  unwinding_sweeps_for_a_cell * static_cast<int>(std::cbrt(graph_.nodes())));
     if (clusters) join(*clusters);
   }
 
@@ -137,6 +135,22 @@ class Layout {
   }
 
  private:
+  /// Returns how many lie in a fold.
+  double place_nodes(Glue& glue, const Buffer<Vector3>& shapes, const Index* clusters, int unwinding_sweeps) {
+    vectors_ = shapes.clone();
+    agree_on_frames(vectors_, unwinding_sweeps, frame_sweeps);
+    if (clusters) launch(context_, graph_.nodes(), FlattenLayers{graph_.ref(), clusters, vectors_.data()});
+    positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
+    glue.improve(positions_, vectors_, first_cycles);
+    double folded = 0;
+    for (int sweep = 0; sweep < refits; ++sweep) {
+      folded =
+          measure(context_, graph_.nodes(), RefitStars{graph_.ref(), positions_.data(), vectors_.data()})[0];
+      glue.improve(positions_, vectors_, cycles_of_a_refit);
+    }
+    return folded;
+  }
+
   Partition layers_among(const Partition& clusters) {
     const Index nodes = graph_.nodes();
     Partition kept{clusters.labels.clone(), clusters.count + nodes};
@@ -183,13 +197,18 @@ class Layout {
     Buffer<Matrix3> turns(context_, vectors.size());
     launch(context_, a_.rows,
            FindTurns{a_, graph_.gradient().forward.pattern->ref(), graph, vectors.data(), dimension_,
-                     turns.data()});
+                     unwinding_sweeps > 0, turns.data()});
     Buffer<Matrix3> frames(context_, graph_.nodes());
+    Buffer<Matrix3> smoothed(context_, graph_.nodes());
+    // Along the lines of a regular mesh, a node has one neighbour behind it. Their errors would add up, if
+    // the nodes of a front did not compare their guesses.
     graph_.for_each_front([&](const Index* nodes, Index count) {
-      launch(context_, Lanes::for_tasks(context_, count),
-             TurnFront{{graph, turns.data(), frames.data()}, nodes, frames.data()});
+      const Index lanes = Lanes::for_tasks(context_, count);
+      Matrix3* guesses = smoothed.data();
+      launch(context_, lanes, TurnFront{{graph, turns.data(), frames.data()}, nodes, guesses});
+      launch(context_, lanes, TurnFront{{graph, turns.data(), frames.data(), guesses}, nodes, frames.data()});
     });
-    Buffer<Matrix3> smoothed = frames.clone();
+    context_.copy(smoothed.data(), frames.data(), frames.bytes());
     for (int sweep = 0; sweep < unwinding_sweeps; ++sweep) {
       launch(context_, frames.count(), UnwindFrames{{graph, turns.data(), frames.data()}, smoothed.data()});
       frames.swap(smoothed);
