@@ -11,15 +11,13 @@ bool takes_the_whole(const Method& method) {
 
 template <class W>
 OperatorPtr<W> cycle_for_gauge(const Subsystem<W>& field, const MeasuredMatrix<W>& laplacian) {
-  return recipe_for(Preconditioner::amg)
-      .start()
-      ->build_outermost(Subsystem<W>{.context = field.context,
-                                     .a = laplacian.csr,
-                                     .scaling = laplacian.scaling,
-                                     .traits = laplacian.traits,
-                                     .precision = at_least_fp32(field.precision),
-                                     .findings = field.findings,
-                                     .space = {.name = "multipliers"}});
+  return recipe_for_gauge().start()->build_outermost(Subsystem<W>{.context = field.context,
+                                                                  .a = laplacian.csr,
+                                                                  .scaling = laplacian.scaling,
+                                                                  .traits = laplacian.traits,
+                                                                  .precision = at_least_fp32(field.precision),
+                                                                  .findings = field.findings,
+                                                                  .space = {.name = "multipliers"}});
 }
 
 }  // namespace

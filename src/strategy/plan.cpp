@@ -80,11 +80,12 @@ std::vector<Precision> precisions(const Options& options, const SystemProperties
   }
   if (!is_first || method.recipe.is_exact) return {Precision::fp64};
   // A Krylov solver has to be restarted so often in 16 bits that it loses more than the bytes win.
-  if (!method.recipe.is_multilevel || given.has_thin_layers) return {Precision::fp32, Precision::fp64};
-  // A CPU widens BF16 with one shift. A GPU widens both for free, and FP16 has three more bits, which higher
-  // orders need.
-  const bool takes_fp16 = given.costs.on_gpu || method.preconditioner == Preconditioner::pmg;
-  return {takes_fp16 ? Precision::fp16 : Precision::bf16, Precision::fp32, Precision::fp64};
+  if (!method.recipe.is_multilevel) return {Precision::fp32, Precision::fp64};
+  if (given.has_thin_layers || given.regions->contrast > threshold::contrast_of_fp16)
+    return {Precision::fp32, Precision::fp64};
+  // A step in BF16 is no faster, and without FP16's three more bits, iron on a graded mesh takes half as many
+  // steps again.
+  return {Precision::fp16, Precision::fp32, Precision::fp64};
 }
 
 double passes_of_a_step(const Method& method, const SystemProperties& given) {

@@ -37,6 +37,10 @@ Recipe ams(Cycle cycle) {
 
 }  // namespace
 
+/// Each step has four such solves, and the errors of all of them slow it. Degree two takes a third more steps
+/// on a fine mesh.
+Recipe recipe_for_gauge() { return multigrid({smoothed_aggregation}, chebyshev(4), dense_inverse()); }
+
 Recipe recipe_for(Preconditioner preconditioner, Cycle cycle) {
   switch (preconditioner) {
     case Preconditioner::jacobi:

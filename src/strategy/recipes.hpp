@@ -17,5 +17,7 @@ enum class Cycle {
 
 /// The tree of parts that an option names.
 Recipe recipe_for(Preconditioner preconditioner, Cycle cycle = Cycle::symmetric);
+/// For the Laplacian of a Coulomb gauge.
+Recipe recipe_for_gauge();
 
 }  // namespace vpgcr
