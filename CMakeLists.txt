@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(vpgcr VERSION 0.4.0 LANGUAGES CXX
+project(vpgcr VERSION 0.5.0 LANGUAGES CXX
   DESCRIPTION "Mixed-precision solver of large sparse linear systems, for the GPU and the CPU")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
