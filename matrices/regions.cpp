@@ -60,11 +60,12 @@ Regions find_regions(Context& context, const MeasuredMatrix<W>& a, bool of_edges
   const double least_loss = a.traits.symmetric ? 0 : 16 * unit_roundoff;
   Regions found;
   Buffer<std::uint8_t> anchored(context, rows);
-  const auto [largest, inverse_smallest, inverse_loss, anchors] =
+  const auto [largest, inverse_smallest, inverse_loss, anchors, penalty] =
       measure(context, rows, FlagAnchors<W>{rooted, a.scaling.factors.data(), anchored.data(), least_loss});
   if (largest > 0) {
     found.smallest_diagonal = std::max(1 / inverse_smallest, std::numeric_limits<double>::min());
     found.contrast = largest / found.smallest_diagonal;
+    found.penalty = penalty / largest;
   }
   found.has_anchors = anchors > 0;
   found.faintest_loss = 1 / std::max(inverse_loss, 1.0);

@@ -15,6 +15,7 @@ struct Regions {
   /// The remaining figures leave the anchored rows out.
   double smallest_diagonal = 1;
   double contrast = 1;  ///< The largest diagonal over the smallest.
+  double penalty = 0;   ///< The largest diagonal of a penalty row, over that of the others.
   /// How weakly the loosest floating group of nodes is tied to the rest, relative to its own couplings.
   double faintest_leak = 1;
   double faintest_loss = 1;        ///< The smallest imaginary share of a diagonal that has one.

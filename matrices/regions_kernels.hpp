@@ -16,7 +16,7 @@ struct RootedCsr : CsrRef<W> {
 
 /// Flags the rows that hold their unknown by themselves, as Dirichlet and penalty rows do. Of the others, it
 /// returns the largest diagonal, and the reciprocals of the smallest and of its faintest imaginary share.
-/// Last, whether any row was flagged.
+/// Last, whether any row was flagged, and the largest diagonal of those that have couplings.
 template <class W>
 struct FlagAnchors {
   static constexpr bool walks_rows = true;
@@ -24,7 +24,7 @@ struct FlagAnchors {
   const double* factors;
   std::uint8_t* anchored;
   double least_loss;  ///< A smaller imaginary share is only rounding.
-  VPGCR_HD Maxima<4> operator()(Index row) const {
+  VPGCR_HD Maxima<5> operator()(Index row) const {
     // What a penalty of 1e4 leaves of the couplings in the scaled matrix.
     constexpr double weak = 1e-2;
     double couplings = 0;
@@ -33,9 +33,9 @@ struct FlagAnchors {
     }
     const double loss = fabs(imaginary_part(is_complex<W> ? a.at(row, row) : W{}));
     anchored[row] = couplings * factors[row] < weak;
-    if (anchored[row]) return {0, 0, 0, 1};
+    if (anchored[row]) return {0, 0, 0, 1, couplings > 0 ? a.diagonal(row) : 0};
     return {a.diagonal(row), 1 / a.diagonal(row),
-            loss > least_loss * a.diagonal(row) ? a.diagonal(row) / loss : 0, 0};
+            loss > least_loss * a.diagonal(row) ? a.diagonal(row) / loss : 0, 0, 0};
   }
 };
 

@@ -148,7 +148,7 @@ void find_regions(const DistributedSquare<W>& a, bool of_edges, Survey<W>& surve
   Regions& found = survey.regions;
   const RootedCsr<W> rooted{a.whole.local.ref(), a.scaling.inverse_factors.data()};
   Buffer<std::uint8_t> anchored(context, halo.size());
-  const auto [largest, inverse_smallest, inverse_loss, anchors] =
+  const auto [largest, inverse_smallest, inverse_loss, anchors, penalty] =
       measure(ranks, a.rows(),
               FlagAnchors<W>{rooted, a.scaling.factors.data(), anchored.data(),
                              survey.traits.symmetric ? 0 : 16 * unit_roundoff});
@@ -156,6 +156,7 @@ void find_regions(const DistributedSquare<W>& a, bool of_edges, Survey<W>& surve
   if (largest > 0) {
     found.smallest_diagonal = std::max(1 / inverse_smallest, std::numeric_limits<double>::min());
     found.contrast = largest / found.smallest_diagonal;
+    found.penalty = penalty / largest;
   }
   found.has_anchors = anchors > 0;
   found.faintest_loss = 1 / std::max(inverse_loss, 1.0);

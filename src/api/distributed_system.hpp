@@ -111,10 +111,10 @@ class DistributedSystem final : public DistributedStrategy<W> {
     iteration_.emplace(a_, survey_, options_.restart.value_or(threshold::longest_restart));
     const bool needs_fp64 =
         a_.all_rows <= threshold::trivial_rows || survey_.regions.faintest_leak < faintest_leak_of_fp32;
-    precision_ = options_.inner_precision != Precision::automatic         ? options_.inner_precision
-                 : needs_fp64                                             ? Precision::fp64
-                 : survey_.regions.contrast > threshold::contrast_of_fp16 ? Precision::fp32
-                                                                          : Precision::fp16;
+    precision_ = options_.inner_precision != Precision::automatic               ? options_.inner_precision
+                 : needs_fp64                                                   ? Precision::fp64
+                 : survey_.regions.penalty > threshold::largest_penalty_in_fp16 ? Precision::fp32
+                                                                                : Precision::fp16;
     build();
     if (findings_.loses_floating_conductor && may_strengthen()) {
       precision_ = Precision::fp64;

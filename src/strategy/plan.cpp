@@ -75,13 +75,16 @@ std::vector<Precision> precisions(const Options& options, const SystemProperties
     // A real matrix does not show its mass term without the gradient, and in air that is usually faint.
     const bool may_lose_mass =
         method.factors_a_itself && !given.costs.is_complex && given.traits.edge_like && !given.has_gradient;
-    if (loses_mass || may_lose_mass || given.has_zero_diagonal) return {Precision::fp64};
+    // Unrelated factors on the rows and columns hide a floating region from the search for leaks.
+    const bool may_hide_leak =
+        !given.traits.is_symmetric_or_hermitian() && 1 / given.regions->contrast < faintest_leak_of_fp32;
+    if (loses_mass || may_lose_mass || may_hide_leak || given.has_zero_diagonal) return {Precision::fp64};
     return {Precision::fp32, Precision::fp64};
   }
   if (!is_first || method.recipe.is_exact) return {Precision::fp64};
   // A Krylov solver has to be restarted so often in 16 bits that it loses more than the bytes win.
   if (!method.recipe.is_multilevel) return {Precision::fp32, Precision::fp64};
-  if (given.has_thin_layers || given.regions->contrast > threshold::contrast_of_fp16)
+  if (given.has_thin_layers || given.regions->penalty > threshold::largest_penalty_in_fp16)
     return {Precision::fp32, Precision::fp64};
   // A step in BF16 is no faster, and without FP16's three more bits, iron on a graded mesh takes half as many
   // steps again.

@@ -111,8 +111,8 @@ inline constexpr double widest_gap = 0.1;
 /// the widest gap, BF16 can stall for 15 steps just short of the aim.
 inline constexpr double share_of_gap_in_bf16 = 0.1;
 
-/// Beyond this ratio of diagonals, as penalty rows have, multigrid in FP16 takes nearly twice the steps.
-inline constexpr double contrast_of_fp16 = 1e15;
+/// Beyond this `Regions::penalty`, multigrid in FP16 runs out of range, and takes nearly twice the steps.
+inline constexpr double largest_penalty_in_fp16 = 1e9;
 /// With this energy, that gap moves x by a few times the tolerance.
 inline constexpr double softest_mode_for_widest_gap = 1e-3;
 /// From here on, orthogonalising costs a hundred times a cycle of multigrid.

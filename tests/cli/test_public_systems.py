@@ -63,5 +63,5 @@ def test_ams_converges_in_bf16(vpgcr, public, name, tolerance, most_steps):
     words = ("--preconditioner", "ams", "--inner", "bf16", "--tol", tolerance)
     outcome = vpgcr.solve(system, *system.edge_options, *words)
     outcome.assert_converged(tolerance)
-    assert (outcome.report["preconditioner"], outcome.report["inner_precision"]) == ("ams", "fp16")
+    assert (outcome.report["preconditioner"], outcome.report["inner_precision"]) == ("ams", "bf16")
     assert outcome.report["iterations"] <= most_steps

@@ -30,3 +30,10 @@ def test_no_solve_is_converged_and_wrong_without_a_warning(seed):
         # Rows and columns in unrelated units, on top of a contrast, can defeat every method.
         assert claims_x or precision != "auto" or "units of rows and columns" in system.story, story
         assert report.reason != "incompatible_source", story
+
+
+def test_a_floating_body_that_the_units_hide_gets_factors_in_fp64(factors):
+    system = random_system(1007)
+    x, report = vpgcr.solve(system.A, system.b, preconditioner="direct")
+    assert report.inner_precision == "fp64"
+    assert worst_error(system, x, refined_direct_solve(system.A, system.b))[0] < 10 * LARGEST_ERROR
