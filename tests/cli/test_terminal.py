@@ -17,8 +17,11 @@ import pytest
 from .program import PATIENCE_SECONDS, parse_json
 from .systems import System, random_vector, tridiagonal
 
-# Makes steady progress, and far too little to end by itself.
-CRAWLING = "--inner-solver none --preconditioner jacobi --restart 1 --tol 0 --max-iterations 2000000000"
+# Makes steady progress for thousands of steps. Each is drawn out, or a GPU would stall within a moment.
+CRAWLING = (
+    "--inner-solver jor --relaxation-weight 1e-6 --inner-max-iterations 200 --preconditioner jacobi"
+    " --restart 1 --tol 0 --max-iterations 2000000000"
+)
 PROGRESS = re.compile(rb"\r[^\r\n]*step (\d+) [^\r\n]*residual (\d\.\d+e[-+]\d\d)")
 
 
@@ -104,9 +107,7 @@ def test_a_signal_before_the_first_step_leaves_an_earlier_x(vpgcr, sent):
 
 
 def test_a_time_limit_writes_the_best_x(vpgcr, gallery):
-    # A GPU would crawl into a stall within the limit, so each step is drawn out.
-    slower = CRAWLING.replace("none", "jor --relaxation-weight 1e-6 --inner-max-iterations 200")
-    outcome = vpgcr.solve(gallery("definite:16"), "--time-limit", 0.5, *slower.split())
+    outcome = vpgcr.solve(gallery("definite:16"), "--time-limit", 0.5, *CRAWLING.split())
     assert (outcome.report["status"], outcome.report["reason"]) == ("cancelled", "time_limit")
     assert outcome.report["columns"][0]["reason"] == "time_limit"
 

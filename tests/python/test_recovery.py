@@ -72,11 +72,11 @@ def test_a_regular_numbering_does_not_twist_the_layout(device_is_gpu):
     assert report.converged and report.recovered == FOUND and report.iterations <= 36
 
 
-def test_a_layout_that_has_folded_is_unwound(device_is_gpu):
+def test_a_large_regular_mesh_is_laid_out_without_a_fold(device_is_gpu):
     if not device_is_gpu:
         pytest.skip("no GPU: a fold shows only from a million unknowns on")
     system = vpgcr.gallery_system("magnet:64")
-    # With this order the fronts bend the frames, and the fold alone would take 89 steps.
+    # In this order, a root at random lies beside a wall, and the fold from there takes 89 steps.
     _, report = solve_alone(system.matrix, system.rhs)
     assert report.converged and report.recovered == FOUND and report.iterations <= 36
 

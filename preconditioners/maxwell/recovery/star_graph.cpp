@@ -1,6 +1,27 @@
 #include "preconditioners/maxwell/recovery/star_graph.hpp"
 
 namespace vpgcr {
+namespace {
+
+/// Numbers the fronts that follow front 0, and returns the count of all.
+Index spread_fronts(Context& context, const StarGraphRef& graph, Index nodes, Blurs blurs, Index* fronts) {
+  constexpr Index between_read_backs = 16;
+  Index count = 1;
+  for (int grade = 0; grade < (blurs.of_node ? Blurs::grades : 1); ++grade) {
+    const Index first = std::max(count - 1, 0);
+    const auto advance = [&](Index front) {
+      return AdvanceFront{graph, front == first ? 0 : front, front, blurs, grade, fronts};
+    };
+    Index front = first;
+    do {
+      for (Index k = 1; k < between_read_backs; ++k) launch(context, nodes, advance(front++));
+      count = static_cast<Index>(measure(context, nodes, advance(front++))[0]);
+    } while (count == front);
+  }
+  return count;
+}
+
+}  // namespace
 
 StarGraph::StarGraph(Context& context, const Transfer& gradient)
     : gradient_(&gradient),
@@ -57,22 +78,19 @@ void StarGraph::find_fronts(Context& context, const std::uint8_t* stiff, Blurs b
   Buffer<Index> parents = sequence(context, nodes());
   launch(context, nodes(), UniteWholeStars{ref(), {parents.data()}});
   Buffer<Index> lowest = filled(context, nodes(), unreached);
-  launch(context, nodes(), ElectRoots{{parents.data()}, blurs, lowest.data(), nullptr});
-  launch(context, nodes(), ElectRoots{{parents.data()}, blurs, lowest.data(), fronts_.data()});
-
-  constexpr Index between_read_backs = 16;
-  Index count = 1;
-  for (int grade = 0; grade < (blurs.of_node ? Blurs::grades : 1); ++grade) {
-    const Index first = std::max(count - 1, 0);
-    const auto advance = [&](Index front) {
-      return AdvanceFront{ref(), front == first ? 0 : front, front, blurs, grade, fronts_.data()};
-    };
-    Index front = first;
-    do {
-      for (Index k = 1; k < between_read_backs; ++k) launch(context, nodes(), advance(front++));
-      count = static_cast<Index>(measure(context, nodes(), advance(front++))[0]);
-    } while (count == front);
+  Buffer<Index> depths(context, blurs.of_node ? 0 : nodes());
+  Buffer<Index> minus_deepest = filled(context, depths.count(), unreached);
+  if (!depths.empty()) {
+    launch(context, nodes(), StartAtWalls{ref(), depths.data()});
+    spread_fronts(context, ref(), nodes(), blurs, depths.data());
+    launch(context, nodes(), FindDeepest{{parents.data()}, depths.data(), minus_deepest.data()});
   }
+  for (Index* fronts : {static_cast<Index*>(nullptr), fronts_.data()}) {
+    launch(context, nodes(),
+           ElectRoots{{parents.data()}, blurs, depths.data(), minus_deepest.data(), lowest.data(), fronts});
+  }
+
+  const Index count = spread_fronts(context, ref(), nodes(), blurs, fronts_.data());
   Buffer<Index> keys(context, nodes());
   launch(context, nodes(), ShiftIndices{keys.data(), fronts_.data(), 1});
   Groups groups = group_by(context, keys, count + 1);

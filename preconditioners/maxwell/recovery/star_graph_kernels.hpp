@@ -131,16 +131,42 @@ struct MeasureBlurs {
   }
 };
 
-/// The root of each part is a sharp node, or else one at random, since the first tends to lie in a corner.
+/// The whole stars beside a wall make up front 0.
+struct StartAtWalls {
+  StarGraphRef graph;
+  Index* depths;
+  VPGCR_HD void operator()(Index node) const {
+    depths[node] = graph.fronts[node];
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && graph.is_whole(node); ++s) {
+      if (graph.far[s] != StarGraphRef::no_spoke && !graph.is_whole(graph.far[s])) depths[node] = 0;
+    }
+  }
+};
+
+struct FindDeepest {
+  Forest forest;
+  const Index* depths;
+  Index* minus_deepest;  ///< Of each part.
+  VPGCR_HD void operator()(Index node) const {
+    atomic_lower(minus_deepest + forest.root_of(node), -depths[node]);
+  }
+};
+
+/// The root of each part is a sharp node. If all are sharp, it is one of those farthest from the walls:
+/// fronts that start beside a wall bend the frames, and can fold the layout.
 struct ElectRoots {
   Forest forest;
   Blurs blurs;
+  const Index* depths;  ///< Null with blurs.
+  const Index* minus_deepest;
   Index* lowest;
   Index* fronts;  ///< Null while the votes are cast.
   VPGCR_HD void operator()(Index node) const {
     const Index ticket =
         blurs.of_node ? (blurs.grade(node) << 29) + node : static_cast<Index>(shuffled(node));
-    Index* of_part = lowest + forest.root_of(node);
+    const Index part = forest.root_of(node);
+    if (depths && -depths[node] != minus_deepest[part]) return;
+    Index* of_part = lowest + part;
     if (!fronts) atomic_lower(of_part, ticket);
     if (fronts && fronts[node] >= 0 && *of_part == ticket) fronts[node] = 0;
   }
