@@ -237,7 +237,8 @@ bool Ladder<W>::is_outpaced_by(double seconds_of_factors) const {
   if (method().recipe.is_multilevel && pace_.is_usual()) return false;
   const double steps = options_.inner_precision == Precision::fp32 ? threshold::steps_with_factors
                                                                    : threshold::steps_with_fp64_factors;
-  return pace_.still_to_spend(steps * factors_.seconds_of_a_step()) > seconds_of_factors;
+  const double share = method().preconditioner == Preconditioner::ams ? threshold::trusted_share_of_ams : 1;
+  return pace_.still_to_spend(steps * factors_.seconds_of_a_step(), share) > seconds_of_factors;
 }
 
 template <class W>

@@ -29,8 +29,9 @@ class Pace {
   [[nodiscard]] bool is_overdue() const;
   /// The same for the steps of long inner solves.
   [[nodiscard]] bool are_inner_steps_overdue() const;
-  /// The rest of this solve, and what those to be expected would cost beyond `each_with_factors`.
-  [[nodiscard]] double still_to_spend(double each_with_factors) const;
+  /// The rest of this solve, and what those to be expected would cost beyond `each_with_factors`. Only
+  /// `trusted_share` of their own cost counts.
+  [[nodiscard]] double still_to_spend(double each_with_factors, double trusted_share) const;
 
  private:
   struct Mark {
@@ -45,6 +46,7 @@ class Pace {
   double spent_ = 0;        ///< On the present right-hand sides.
   int all_steps_ = 0;       ///< The same.
   double inner_steps_ = 0;  ///< The same.
+  double spent_on_done_ = 0;
   int present_ = 1;
   int waiting_ = 0;
   int done_ = -1;  ///< The first solve makes it zero.

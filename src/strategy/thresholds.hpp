@@ -57,6 +57,9 @@ inline constexpr int usual_multigrid_steps = 55;
 inline constexpr int overdue_multigrid_steps = 130;
 inline constexpr double seconds_of_a_moment = 0.3;
 inline constexpr int many_solves = 8;
+/// A one-sided edge cycle with a narrow basis takes little over half of what `Costs` says. Over many solves,
+/// that error would pay for factors which then solve no faster.
+inline constexpr double trusted_share_of_ams = 0.5;
 /// As a last resort, factors may take a minute, or this multiple of the work so far.
 inline constexpr double seconds_of_a_last_resort = 60;
 inline constexpr double multiple_for_a_last_resort = 30;
