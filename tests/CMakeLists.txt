@@ -25,7 +25,8 @@ add_subdirectory(petsc)
 
 vpgcr_add_test(internal_test
   SOURCES backend/backend_test.cpp matrices/sparse_test.cpp preconditioners/preconditioner_test.cpp
-          preconditioners/nesting_test.cpp preconditioners/ordering_test.cpp solvers/gcr_test.cpp solvers/pace_test.cpp
+          preconditioners/nesting_test.cpp preconditioners/ordering_test.cpp solvers/gcr_test.cpp
+          solvers/pace_test.cpp
   LIBRARIES vpgcr_core)
 
 # Gives clang-tidy the flags of a program that the packaging tests build.

@@ -15,6 +15,7 @@ namespace {
 /// A core's own prefetcher stops at each page, and keeps too few loads in flight to fill its share of the
 /// bus.
 constexpr int prefetch_distance = 16 * slice_lanes;
+
 template <class Item>
 VPGCR_HD void prefetch_lines(const Item* lanes) {
   for (std::size_t line = 0; line < slice_lanes * sizeof(Item); line += 64)

@@ -83,8 +83,8 @@ std::vector<Precision> precisions(const Options& options, const SystemProperties
   }
   if (!is_first || method.recipe.is_exact) return {Precision::fp64};
   // A Krylov solver has to be restarted so often in 16 bits that it loses more than the bytes win.
-  if (!method.recipe.is_multilevel) return {Precision::fp32, Precision::fp64};
-  if (given.has_thin_layers || given.regions->penalty > threshold::largest_penalty_in_fp16)
+  if (!method.recipe.is_multilevel || given.has_thin_layers ||
+      given.regions->penalty > threshold::largest_penalty_in_fp16)
     return {Precision::fp32, Precision::fp64};
   // A step in BF16 is no faster, and without FP16's three more bits, iron on a graded mesh takes half as many
   // steps again.

@@ -16,6 +16,8 @@ inline constexpr Index small_rows = 20'000;
 /// One thread walks a row in each pass of multigrid's set-up. On a small system, a row of this length and of
 /// a quarter of the unknowns so takes more time than the cycle could win.
 inline constexpr Index costly_row = 2000;
+/// Beyond this `Regions::penalty`, multigrid in FP16 runs out of range, and takes nearly twice the steps.
+inline constexpr double largest_penalty_in_fp16 = 1e9;
 
 // When factors pay. Work is counted in passes over A, as `Costs` has them.
 inline constexpr double passes_of_a_krylov_step = 2;
@@ -113,9 +115,6 @@ inline constexpr double widest_gap = 0.1;
 /// The cycle magnifies the part of the gap that lies in a null space, and then rounds it over all of z. With
 /// the widest gap, BF16 can stall for 15 steps just short of the aim.
 inline constexpr double share_of_gap_in_bf16 = 0.1;
-
-/// Beyond this `Regions::penalty`, multigrid in FP16 runs out of range, and takes nearly twice the steps.
-inline constexpr double largest_penalty_in_fp16 = 1e9;
 /// With this energy, that gap moves x by a few times the tolerance.
 inline constexpr double softest_mode_for_widest_gap = 1e-3;
 /// From here on, orthogonalising costs a hundred times a cycle of multigrid.
