@@ -16,6 +16,7 @@ VPGCR_KERNEL(Convert<double, ComplexDouble>)
 VPGCR_KERNEL(CountProductTerms)
 VPGCR_KERNEL(ExtractRows)
 VPGCR_KERNEL(FaintestLeak)
+VPGCR_KERNEL(FaintestTie)
 VPGCR_KERNEL(FillWholeRows)
 VPGCR_KERNEL(FindFallingOffset)
 VPGCR_KERNEL(FindRoots)
@@ -62,6 +63,7 @@ VPGCR_KERNEL(UniteColumns)
   VPGCR_KERNEL(LargestRowSizes<W>)         \
   VPGCR_KERNEL(LargestScaledRow<W>)        \
   VPGCR_KERNEL(MeasureLeaks<W>)            \
+  VPGCR_KERNEL(MeasurePieces<W>)           \
   VPGCR_KERNEL(PenaltyWeights<W>)          \
   VPGCR_KERNEL(SampleCouplings<W>)         \
   VPGCR_KERNEL(SumRepeats<W>)              \

@@ -72,22 +72,31 @@ Regions find_regions(Context& context, const MeasuredMatrix<W>& a, bool of_edges
 
   Buffer<Index> parents = sequence(context, rows);
   const bool has_long_rows = longest_row(context, *a.csr.pattern) >= longest_walked_row;
-  const auto unite = [&](bool strong_only) {
-    const bool symmetric = a.traits.is_symmetric_or_hermitian();
+  const bool symmetric = a.traits.is_symmetric_or_hermitian();
+  const auto unite = [&](Couplings couplings) {
     return united<W>(
-        context, {rooted, anchored.data(), {parents.data()}, symmetric, strong_only, has_long_rows}, parents);
+        context, {rooted, anchored.data(), {parents.data()}, symmetric, couplings, has_long_rows}, parents);
   };
   if (!of_edges) {
-    found.components = unite(true);
+    found.components = unite(Couplings::strong);
     const IslandLeaks islands = measure_leaks(context, rooted, found.components);
     const auto [inverse_leak, is_null] = measure(
         context, found.components.count, FaintestLeak{islands.leaks.data(), islands.has_neighbours.data()});
     found.faintest_leak = 1 / std::max(inverse_leak, 1.0);
     found.has_null_constant = is_null > 0;
   }
-  if (found.components.count != 1) found.components = unite(false);
+  Partition pieces;
+  if (found.components.count > 1) {
+    pieces = unite(Couplings::not_faint);
+    auto figures = Buffer<PieceFigures>::zeros(context, pieces.count);
+    launch(context, rows,
+           MeasurePieces<W>{rooted, anchored.data(), symmetric, pieces.labels.data(), figures.data()});
+    found.faintest_tie = 1 / std::max(measure(context, pieces.count, FaintestTie{figures.data()})[0], 1.0);
+  }
+  if (found.components.count != 1) found.components = unite(Couplings::all);
   found.regions =
-      split_into_bands(context, rooted.roots, anchored, found.components, found.smallest_diagonal, largest);
+      split_into_bands(context, rooted.roots, anchored, found.faintest_tie < 1 ? pieces : found.components,
+                       found.smallest_diagonal, largest);
   return found;
 }
 
@@ -97,18 +106,18 @@ FloatingNodes find_floating_nodes(Context& context, const Csr<W>& a, const Buffe
   const Scaling<W> scaling(context, a);
   const RootedCsr<W> rooted{a.ref(), scaling.inverse_factors.data()};
   Buffer<Index> parents = sequence(context, a.rows());
-  const auto unite = [&](bool strong_only) {
+  const auto unite = [&](Couplings couplings) {
     return united<W>(context,
                      {.a = rooted,
                       .anchored = nullptr,
                       .forest = {parents.data()},
                       .symmetric = true,
-                      .strong_only = strong_only},
+                      .couplings = couplings},
                      parents);
   };
-  const Partition islands = unite(true);
+  const Partition islands = unite(Couplings::strong);
   if (islands.count == 1) return {};
-  const Partition components = unite(false);
+  const Partition components = unite(Couplings::all);
   const RowNoise row_noise{noise, energies.data(), blur};
   const Buffer<double> leaks = measure_leaks(context, rooted, islands, row_noise).leaks;
   auto inverse_leaks = Buffer<double>::zeros(context, components.count);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "matrices/analysis.hpp"
 #include "matrices/graph.hpp"
 
@@ -18,8 +20,14 @@ struct Regions {
   double penalty = 0;   ///< The largest diagonal of a penalty row, over that of the others.
   /// How weakly the loosest floating group of nodes is tied to the rest, relative to its own couplings.
   double faintest_leak = 1;
+  /// The same for a piece that an insulating layer cuts off, and that may float: a change of units inside it
+  /// would hide its leak. Where there is such a piece, no region reaches across a cut.
+  double faintest_tie = 1;
   double faintest_loss = 1;        ///< The smallest imaginary share of a diagonal that has one.
   bool has_null_constant = false;  ///< As a pure Neumann problem has.
+
+  /// The least energy that a constant on some group of nodes may have.
+  [[nodiscard]] double softest_level() const { return std::min(faintest_leak, faintest_tie); }
 };
 
 /// A constant is no special vector of edge elements, so `of_edges` skips the search for floating nodes.

@@ -7,11 +7,36 @@
 
 namespace vpgcr {
 
+/// Diagonals within one band differ by less than this factor.
+inline constexpr double band_ratio = 0x1p14;
+
 /// A matrix with the roots of its diagonal's magnitudes, as Scaling has them.
 template <class W>
 struct RootedCsr : CsrRef<W> {
   const double* roots;
   VPGCR_HD double diagonal(Index row) const { return roots[row] * roots[row]; }
+
+  VPGCR_HD bool are_alike(Index row, Index column) const {
+    return larger(diagonal(row), diagonal(column)) < band_ratio * smaller(diagonal(row), diagonal(column));
+  }
+
+  /// The size of the entry across the diagonal; 0 if another rank has that.
+  VPGCR_HD double mirrored(Index row, Index column) const {
+    return column < this->rows ? magnitude(this->at(column, row)) : 0;
+  }
+
+  /// The size of a row's entry `e` in a measure that no factor on a row or a column changes. Without its
+  /// mirror image, it counts only between like diagonals, which are likely in the same units.
+  VPGCR_HD double tie(Index row, Index e, bool symmetric) const {
+    const Index column = this->indices[e];
+    double size = magnitude(this->values[e]);
+    if (const double other = symmetric ? 0 : mirrored(row, column); other > 0) {
+      size = sqrt(size) * sqrt(other);
+    } else if (!symmetric && !are_alike(row, column)) {
+      return 0;
+    }
+    return size / roots[row] / roots[column];
+  }
 };
 
 /// Flags the rows that hold their unknown by themselves, as Dirichlet and penalty rows do. Of the others, it
@@ -41,6 +66,18 @@ struct FlagAnchors {
 
 /// A coupling under this share of either diagonal does not tie two unknowns together.
 inline constexpr double weak_coupling = 1e-4;
+/// Stronger ties leave no mode so soft that the steps would miss it.
+inline constexpr double faint_tie = 1e-6;
+
+/// The couplings that unite rows. Each includes the one before, and only the last takes in anchored rows.
+enum class Couplings : std::uint8_t { strong, not_faint, all };
+
+template <class W>
+VPGCR_HD bool is_among(Couplings couplings, const RootedCsr<W>& a, Index row, Index e, bool symmetric) {
+  if (couplings == Couplings::not_faint) return !(a.tie(row, e, symmetric) < faint_tie);
+  return couplings == Couplings::all ||
+         !(magnitude(a.values[e]) < weak_coupling * larger(a.diagonal(row), a.diagonal(a.indices[e])));
+}
 
 template <class W>
 struct UniteRows {
@@ -49,7 +86,7 @@ struct UniteRows {
   const std::uint8_t* anchored;  ///< May be null.
   Forest forest;
   bool symmetric;
-  bool strong_only;
+  Couplings couplings;
   bool samples_long_rows = false;  ///< The other rows then have to see to their couplings.
   /// Only hangs each row below its first neighbour. That needs no search, and leaves a whole pass little to
   /// do.
@@ -57,26 +94,25 @@ struct UniteRows {
 
   /// As where rows and columns are scaled differently, which puts the two unknowns in different units.
   VPGCR_HD bool is_lopsided(Index row, Index column, double size) const {
-    const double mirrored = magnitude(a.at(column, row));
+    const double mirrored = a.mirrored(row, column);
     return larger(size, mirrored) > 30 * a.roots[row] * a.roots[column] &&
            smaller(size, mirrored) < 1e-3 * larger(size, mirrored);
   }
 
-  VPGCR_HD bool is_anchored(Index row) const { return anchored && anchored[row]; }
+  VPGCR_HD bool is_left_out(Index row) const {
+    return couplings != Couplings::all && anchored && anchored[row];
+  }
 
   VPGCR_HD void operator()(Index row) const {
-    if (strong_only && is_anchored(row)) return;
+    if (is_left_out(row)) return;
     Index root = atomic_load(forest.parents + row);
     const Index stride = samples_long_rows ? sampling_stride(a, row, few_samples) : 1;
     for (Index e = a.begin(row), end = a.end(row); e < end; e += stride) {
       const Index column = a.indices[e];
       if ((is_first_guess || (symmetric && !samples_long_rows)) && column >= row) break;
       if (atomic_load(forest.parents + column) == root || is_zero(a.values[e])) continue;
-      const double size = magnitude(a.values[e]);
-      if (strong_only &&
-          (is_anchored(column) || size < weak_coupling * larger(a.diagonal(row), a.diagonal(column))))
-        continue;
-      if (!symmetric && is_lopsided(row, column, size)) continue;
+      if (is_left_out(column) || !is_among(couplings, a, row, e, symmetric)) continue;
+      if (!symmetric && is_lopsided(row, column, magnitude(a.values[e]))) continue;
       if (is_first_guess) return static_cast<void>(atomic_replace(forest.parents + row, row, column));
       root = forest.unite(root, column);
     }
@@ -175,8 +211,51 @@ struct AssignLeaks {
   }
 };
 
-/// Diagonals within one band differ by less than this factor.
-inline constexpr double band_ratio = 0x1p14;
+/// The largest of each in a piece, relative to the diagonal.
+struct PieceFigures {
+  /// Of the faint ties that leave it. Those between unlike diagonals, as at a penalty or a conductor, are for
+  /// the contrast to judge.
+  double tie;
+  double surplus;  ///< Of a row's sum.
+  double deficit;
+};
+
+template <class W>
+struct MeasurePieces {
+  static constexpr bool walks_rows = true;
+  RootedCsr<W> a;
+  const std::uint8_t* anchored;
+  bool symmetric;
+  const Index* pieces;
+  PieceFigures* figures;
+  VPGCR_HD void operator()(Index row) const {
+    if (anchored[row] || a.roots[row] == 0 || a.length(row) >= longest_walked_row) return;
+    PieceFigures& own = figures[pieces[row]];
+    W sum{};
+    W diagonal{};
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+      const Index column = a.indices[e];
+      if (anchored[column]) continue;
+      sum += a.values[e];
+      if (column == row) diagonal = a.values[e];
+      if (pieces[column] == pieces[row] || !a.are_alike(row, column)) continue;
+      if (const double tie = a.tie(row, e, symmetric); tie < faint_tie) atomic_raise(&own.tie, tie);
+    }
+    const double share = is_zero(diagonal) ? 0 : real_part(sum / diagonal);
+    atomic_raise(share > 0 ? &own.surplus : &own.deficit, fabs(share));
+  }
+};
+
+/// The reciprocal of the faintest tie, among the pieces that may float.
+struct FaintestTie {
+  const PieceFigures* figures;
+  VPGCR_HD Maxima<1> operator()(Index piece) const {
+    const auto [tie, surplus, deficit] = figures[piece];
+    // A change of units leaves a surplus too, but as large a deficit beside it.
+    const bool is_grounded = surplus > weak_coupling && deficit < 0.1 * surplus;
+    return {tie > 0 && !is_grounded ? 1 / larger(tie, unit_roundoff) : 0};
+  }
+};
 
 /// Two launches give the rows of one band, in each component, the first of them as their representative.
 struct RepresentBand {

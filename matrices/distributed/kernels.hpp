@@ -66,14 +66,12 @@ struct UniteWithGhosts {
   RootedCsr<W> a;
   const std::uint8_t* anchored;
   Forest forest;
-  bool strong_only;
+  Couplings couplings;
   VPGCR_HD void operator()(Index row) const {
     for (Index e = a.end(row) - 1; e >= a.begin(row) && a.indices[e] >= a.rows; --e) {
       const Index ghost = a.indices[e];
-      const bool is_weak =
-          (anchored && (anchored[row] || anchored[ghost])) ||
-          magnitude(a.values[e]) < weak_coupling * larger(a.diagonal(row), a.diagonal(ghost));
-      if (!is_zero(a.values[e]) && !(strong_only && is_weak)) forest.unite(row, ghost);
+      if (couplings != Couplings::all && anchored && (anchored[row] || anchored[ghost])) continue;
+      if (!is_zero(a.values[e]) && is_among(couplings, a, row, e, true)) forest.unite(row, ghost);
     }
   }
 };

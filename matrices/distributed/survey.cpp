@@ -88,16 +88,16 @@ SharedParts join_across_ranks(Halo& halo, Buffer<Index>& parents) {
   return {{std::move(labels), shared + sets.count}, shared, shared + ranks.sum(private_sets)};
 }
 
-/// Goes on from the sets that `parents` has.
+/// Goes on from the sets that `parents` has. If A counts as symmetric, half of its entries are looked at.
 template <class W>
 SharedParts unite(Halo& halo, const RootedCsr<W>& a, const std::uint8_t* anchored, Buffer<Index>& parents,
-                  bool strong_only) {
+                  Couplings couplings, bool symmetric = true) {
   Context& context = halo.ranks.context;
   const Forest forest{parents.data()};
   UniteRows<W> own{
-      .a = a, .anchored = anchored, .forest = forest, .symmetric = true, .strong_only = strong_only};
+      .a = a, .anchored = anchored, .forest = forest, .symmetric = symmetric, .couplings = couplings};
   launch(context, a.rows, own);
-  launch(context, a.rows, UniteWithGhosts<W>{a, anchored, forest, strong_only});
+  if (symmetric) launch(context, a.rows, UniteWithGhosts<W>{a, anchored, forest, couplings});
   return join_across_ranks(halo, parents);
 }
 
@@ -162,8 +162,9 @@ void find_regions(const DistributedSquare<W>& a, bool of_edges, Survey<W>& surve
   found.faintest_loss = 1 / std::max(inverse_loss, 1.0);
 
   Buffer<Index> parents = sequence(context, halo.size());
+  std::optional<SharedParts> pieces;
   if (!of_edges) {
-    const SharedParts islands = unite(halo, rooted, anchored.data(), parents, true);
+    const SharedParts islands = unite(halo, rooted, anchored.data(), parents, Couplings::strong);
     Table leaks(context, islands);
     Table has_neighbours(context, islands);
     launch(context, a.rows(),
@@ -172,15 +173,28 @@ void find_regions(const DistributedSquare<W>& a, bool of_edges, Survey<W>& surve
     has_neighbours.merge(ranks);
     found.faintest_leak = 1 / std::max(1.0, measure(ranks, islands.parts.count,
                                                     FaintestLeak{leaks.data(), has_neighbours.data()})[0]);
+    if (islands.total > 1) {
+      const bool symmetric = survey.traits.is_symmetric_or_hermitian();
+      pieces = unite(halo, rooted, anchored.data(), parents, Couplings::not_faint, symmetric);
+      auto figures = Buffer<PieceFigures>::zeros(context, pieces->parts.count);
+      launch(
+          context, a.rows(),
+          MeasurePieces<W>{rooted, anchored.data(), symmetric, pieces->parts.labels.data(), figures.data()});
+      constexpr Index figures_of_a_piece = sizeof(PieceFigures) / sizeof(double);
+      ranks.maximum(reinterpret_cast<double*>(figures.data()), figures_of_a_piece * pieces->shared);
+      found.faintest_tie =
+          1 / std::max(1.0, measure(ranks, pieces->parts.count, FaintestTie{figures.data()})[0]);
+    }
   }
-  SharedParts components = unite(halo, rooted, anchored.data(), parents, false);
+  SharedParts components = unite(halo, rooted, anchored.data(), parents, Couplings::all);
+  const SharedParts& to_split = pieces && found.faintest_tie < 1 ? *pieces : components;
   const int bands = 1 + static_cast<int>(std::log(std::min(found.contrast, 1e300)) / std::log(band_ratio));
-  found.regions = {Buffer<Index>(context, a.rows()), bands * components.parts.count};
+  found.regions = {Buffer<Index>(context, a.rows()), bands * to_split.parts.count};
   survey.shared_components = components.shared;
-  const Index shared = survey.shared_regions = bands * components.shared;
+  const Index shared = survey.shared_regions = bands * to_split.shared;
   auto used = Buffer<double>::zeros(context, found.regions.count);
   launch(context, a.rows(),
-         LabelBands{rooted.roots, anchored.data(), components.parts.labels.data(), found.smallest_diagonal,
+         LabelBands{rooted.roots, anchored.data(), to_split.parts.labels.data(), found.smallest_diagonal,
                     bands, found.regions.labels.data(), used.data()});
   found.components = std::move(components.parts);
   ranks.maximum(used.data(), shared);
@@ -218,9 +232,9 @@ FloatingNodes find_floating_nodes(const DistributedCsr<W>& a, const Buffer<doubl
   const Buffer<double> roots = halo.extended(Scaling<W>(context, a.local).inverse_factors.data());
   const RootedCsr<W> rooted{a.local.ref(), roots.data()};
   Buffer<Index> parents = sequence(context, halo.size());
-  const SharedParts islands = unite<W>(halo, rooted, nullptr, parents, true);
+  const SharedParts islands = unite<W>(halo, rooted, nullptr, parents, Couplings::strong);
   if (islands.total == 1) return {};
-  const SharedParts components = unite<W>(halo, rooted, nullptr, parents, false);
+  const SharedParts components = unite<W>(halo, rooted, nullptr, parents, Couplings::all);
   const Index* island_of = islands.parts.labels.data();
   const Index* component_of = components.parts.labels.data();
   const RowNoise row_noise{noise, energies.data(), blur};

@@ -34,7 +34,7 @@ Amplification amplification_of(double rows, const MatrixTraits& traits, const Re
       .smallest_root = std::sqrt(regions.smallest_diagonal)};
   if (regions.contrast > harmless_contrast * gain)
     found.per_diagonal = mesh / gain / regions.smallest_diagonal;
-  if (regions.faintest_leak < harmless_leak) found.least = mesh / regions.faintest_leak;
+  if (regions.softest_level() < harmless_leak) found.least = mesh / regions.softest_level();
   return found;
 }
 

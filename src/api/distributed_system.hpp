@@ -5,6 +5,7 @@
 #include "preconditioners/distributed/cycle.hpp"
 #include "solvers/distributed/distributed_iteration.hpp"
 #include "strategy/error_notes.hpp"
+#include "strategy/plan.hpp"
 #include "strategy/thresholds.hpp"
 
 namespace vpgcr {
@@ -109,12 +110,9 @@ class DistributedSystem final : public DistributedStrategy<W> {
   void set_up() {
     Collective& ranks = a_.halo().ranks;
     iteration_.emplace(a_, survey_, options_.restart.value_or(threshold::longest_restart));
-    const bool needs_fp64 =
-        a_.all_rows <= threshold::trivial_rows || survey_.regions.faintest_leak < faintest_leak_of_fp32;
-    precision_ = options_.inner_precision != Precision::automatic               ? options_.inner_precision
-                 : needs_fp64                                                   ? Precision::fp64
-                 : survey_.regions.penalty > threshold::largest_penalty_in_fp16 ? Precision::fp32
-                                                                                : Precision::fp16;
+    precision_ = options_.inner_precision != Precision::automatic
+                     ? options_.inner_precision
+                     : first_precision(static_cast<double>(a_.all_rows), survey_.regions);
     build();
     if (findings_.loses_floating_conductor && may_strengthen()) {
       precision_ = Precision::fp64;
@@ -134,7 +132,7 @@ class DistributedSystem final : public DistributedStrategy<W> {
                           {.traits = survey_.traits,
                            .precision = precision_,
                            .is_symmetric = a_.all_rows <= threshold::small_rows,
-                           .has_floating_regions = std::max(regions.contrast, 1 / regions.faintest_leak) >
+                           .has_floating_regions = std::max(regions.contrast, 1 / regions.softest_level()) >
                                                    threshold::floating_contrast},
                           findings_);
     a_.parts = {};

@@ -31,7 +31,7 @@ OperatorPtr<W> build_method(Context& context, const Problem<W>& problem, const M
   const MeasuredMatrix<W>& matrix = has_own_matrix ? *problem.preconditioner_matrix
                                     : is_of_field  ? problem.field()
                                                    : problem.a;
-  const double contrast = std::max(problem.regions.contrast, 1 / problem.regions.faintest_leak);
+  const double contrast = std::max(problem.regions.contrast, 1 / problem.regions.softest_level());
   const Subsystem<W> system{
       .context = context,
       .a = matrix.csr,

@@ -45,7 +45,7 @@ std::optional<Reason> Diagnosis<W>::cause_of(const Stall& stall, const Buffer<W>
     return Reason::precision_limit;
 
   const bool may_float =
-      problem_.regions.faintest_leak < threshold::leak_like_null && !problem_.regions.has_null_constant;
+      problem_.regions.softest_level() < threshold::leak_like_null && !problem_.regions.has_null_constant;
   const bool is_exact = method.recipe.is_exact && method.precision == Precision::fp64 &&
                         method.solver == InnerSolver::none &&
                         (!problem_.preconditioner_matrix || method.factors_a_itself);

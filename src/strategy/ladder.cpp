@@ -275,7 +275,7 @@ Narrowing<W> Ladder<W>::narrowing() const {
   if (!found.solve || !method().recipe.is_multilevel || modes.unseen_mass < 1) return found;
   const Regions& regions = problem_.regions;
   const double of_regions = std::min({threshold::softest_mode_for_widest_gap, findings_.faintest_leak,
-                                      regions.faintest_leak, 1 / regions.contrast});
+                                      regions.softest_level(), 1 / regions.contrast});
   const double softest = std::min(of_regions, findings_.faintest_mass.value_or(1));
   // Carrying adds a seventh to each q, and pays if it lets them be rounded two digits sooner.
   found.carries_gradient =

@@ -67,8 +67,8 @@ std::vector<Precision> precisions(const Options& options, const SystemProperties
                                   bool is_first) {
   if (options.inner_precision != Precision::automatic)
     return {method.is_direct() ? at_least_fp32(options.inner_precision) : options.inner_precision};
-  const bool trivial = given.rows <= threshold::trivial_rows || given.traits.diagonal;
-  if (trivial || given.floats_beyond_fp32()) return {Precision::fp64};
+  const Precision lowest = first_precision(given.rows, *given.regions);
+  if (lowest == Precision::fp64 || given.traits.diagonal) return {Precision::fp64};
   if (method.is_direct()) {
     const bool loses_mass =
         !(given.has_gradient && given.is_whole) && given.regions->faintest_loss < threshold::faint_loss;
@@ -83,11 +83,8 @@ std::vector<Precision> precisions(const Options& options, const SystemProperties
   }
   if (!is_first || method.recipe.is_exact) return {Precision::fp64};
   // A Krylov solver has to be restarted so often in 16 bits that it loses more than the bytes win.
-  if (!method.recipe.is_multilevel || given.has_thin_layers ||
-      given.regions->penalty > threshold::largest_penalty_in_fp16)
+  if (!method.recipe.is_multilevel || given.has_thin_layers || lowest == Precision::fp32)
     return {Precision::fp32, Precision::fp64};
-  // A step in BF16 is no faster, and without FP16's three more bits, iron on a graded mesh takes half as many
-  // steps again.
   return {Precision::fp16, Precision::fp32, Precision::fp64};
 }
 
@@ -297,6 +294,14 @@ std::string Method::describe() const {
   if (is_stationary() || preconditioner == Preconditioner::none)
     return fmt::format("{} in {}", to_string(solver), to_string(precision));
   return fmt::format("{} with {} in {}", to_string(solver), to_string(preconditioner), to_string(precision));
+}
+
+Precision first_precision(double rows, const Regions& regions) {
+  if (rows <= threshold::trivial_rows || regions.faintest_leak < faintest_leak_of_fp32)
+    return Precision::fp64;
+  // A step in BF16 is no faster, and without FP16's three more bits, iron on a graded mesh takes half as many
+  // steps again.
+  return regions.penalty > threshold::largest_penalty_in_fp16 ? Precision::fp32 : Precision::fp16;
 }
 
 bool may_prefer_factors(const Options& options) {

@@ -37,6 +37,9 @@ struct Method {
   [[nodiscard]] std::string describe() const;
 };
 
+/// The lowest precision in which multigrid may start, on one rank or on many.
+Precision first_precision(double rows, const Regions& regions);
+
 /// Whether the automatic choice may turn to factors for their cost, and not only as the last resort.
 bool may_prefer_factors(const Options& options);
 

@@ -204,6 +204,7 @@ void Problem<W>::take_figures_from_field() {
     return;
   const Regions of_field = find_regions(context_, field(), is_of_edges());
   regions.contrast = of_field.contrast;
+  regions.faintest_tie = of_field.faintest_tie;
   regions.smallest_diagonal = of_field.smallest_diagonal;
   // Nor does a field float if multipliers or the border hold its level.
   if (formulation->roles.multipliers > 0 || of_field.has_null_constant)

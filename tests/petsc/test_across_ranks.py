@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from python.hard_systems import random_system, refined_direct_solve, worst_error
+from python.hard_systems import HIDDEN_BODIES, random_system, refined_direct_solve, worst_error
 from python.systems import StaggeredGrid, error_of
 
 from .systems import Format, with_interpolations
@@ -100,7 +100,7 @@ def test_a_conductor_that_floats_among_edges_gets_its_potential(solve, air, phas
     assert error_of(x[~body], refined_direct_solve(system["A"], system["b"])[~body]) < 1e-5
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VPGCR_TEST_SEEDS", 12))))
+@pytest.mark.parametrize("seed", [*range(int(os.environ.get("VPGCR_TEST_SEEDS", 12))), *HIDDEN_BODIES])
 def test_no_solve_across_ranks_is_converged_and_wrong_without_a_warning(solve, seed):
     system = random_system(seed)
     result, x = solve({"A": system.A, "b": system.b}, 3, PREONLY + " -pc_vpgcr_preconditioner amg")

@@ -7,6 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 import scipy.sparse.linalg as spla
 
+# In these, a change of units hides a body that floats behind an insulating shell.
+HIDDEN_BODIES = [1007, 1425, 3611, 5713, 5959, 6849]
+
 
 @dataclass
 class HardSystem:

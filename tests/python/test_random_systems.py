@@ -2,17 +2,18 @@
 
 import os
 
+import numpy as np
 import pytest
 
 import vpgcr
 
-from .hard_systems import random_system, refined_direct_solve, worst_error
-from .systems import has_warning
+from .hard_systems import HIDDEN_BODIES, Simplices, random_system, refined_direct_solve, worst_error
+from .systems import error_of, has_warning
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-# The last is nearly singular: a trial in FP64 finds a null vector, and plain steps undo a correction.
-SEEDS = [*range(int(os.environ.get("VPGCR_TEST_SEEDS", 40))), 1213]
+# 1213 is nearly singular: a trial in FP64 finds a null vector, and plain steps undo a correction.
+SEEDS = [*range(int(os.environ.get("VPGCR_TEST_SEEDS", 40))), 1213, *HIDDEN_BODIES]
 # What the default tolerance promises, and a factor of ten for the estimate's own error.
 LARGEST_ERROR = 1e-4
 
@@ -37,3 +38,22 @@ def test_a_floating_body_that_the_units_hide_gets_factors_in_fp64(factors):
     x, report = vpgcr.solve(system.A, system.b, preconditioner="direct")
     assert report.inner_precision == "fp64"
     assert worst_error(system, x, refined_direct_solve(system.A, system.b))[0] < 10 * LARGEST_ERROR
+
+
+@pytest.mark.parametrize("seed", HIDDEN_BODIES)
+def test_factors_find_the_level_of_a_hidden_body(factors, seed):
+    system = random_system(seed)
+    x, report = vpgcr.solve(system.A, system.b, preconditioner="direct")
+    error, part = worst_error(system, x, refined_direct_solve(system.A, system.b))
+    assert report.converged and error < LARGEST_ERROR, (part, error, report.notes)
+
+
+def test_an_insulating_wall_between_two_electrodes_needs_no_refinement():
+    mesh = Simplices(16, 3, np.random.default_rng(0))
+    A = mesh.laplacian(np.where(abs(16 * mesh.centres[:, 0] - 8.5) < 0.5, 1e-10, 1))
+    along = mesh.grid[:, 0]
+    free = (along > 0) & (along < 1)
+    A, b = A[free][:, free], -(A @ (along == 1))[free]
+    x, report = vpgcr.solve(A, b, direct="never")
+    assert report.converged and "refined" not in [message.code for message in report.messages]
+    assert error_of(x, refined_direct_solve(A, b)) < 1e-6
