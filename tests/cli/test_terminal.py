@@ -27,7 +27,7 @@ PROGRESS = re.compile(rb"\r[^\r\n]*step (\d+) [^\r\n]*residual (\d\.\d+e[-+]\d\d
 
 @contextmanager
 def solving(vpgcr, system, updates):
-    """Yields the process, with the (step, residual) of its first `updates` steps shown."""
+    """Yields the process, with the (step, residual) of its first `updates` progress lines."""
     screen, terminal = pty.openpty()
     command = vpgcr.command(
         "solve", *system.arguments(vpgcr.folder), "-o", "x.npy", "--json", *CRAWLING.split()
@@ -36,11 +36,10 @@ def solving(vpgcr, system, updates):
         os.close(terminal)
         try:
             shown = b""
-            # A step that takes long is shown more than once.
-            while len(progress := dict(PROGRESS.findall(shown))) < updates:
+            while len(PROGRESS.findall(shown)) < updates:
                 assert select.select([screen], [], [], PATIENCE_SECONDS)[0], shown
                 shown += os.read(screen, 4096)
-            yield process, [(int(step), float(residual)) for step, residual in progress.items()]
+            yield process, [(int(step), float(residual)) for step, residual in PROGRESS.findall(shown)]
         finally:
             process.kill()
             os.close(screen)

@@ -176,7 +176,8 @@ def test_thin_layers_from_wall_to_wall(stack):
     expected_x = refined_direct_solve(A, b)
     assert_recovers(A, b, most_steps, expected_x)
     x, report = vpgcr.solve(A, b, gradient=box.gradient, direct="never")
-    assert report.iterations <= most_steps and error_of(x, expected_x) < 1e-5
+    # The estimate decides when this solve ends, at 1e-5, and is itself off by up to a factor of two.
+    assert report.iterations <= most_steps and error_of(x, expected_x) < 2e-5
 
 
 def test_a_gauge_on_an_iron_plate_of_one_tall_cell():
