@@ -13,8 +13,9 @@ namespace {
 constexpr double harmless_contrast = 1e4;
 /// The split cycle forms its softest modes in FP64, and so sees this much more.
 constexpr double gain_of_splitting = 1e4;
-/// A thin layer leaks this little without floating, and its slow modes show in the steps.
-constexpr double harmless_leak = 1e-5;
+/// A thin layer leaks this little without floating.
+constexpr double harmless_leak_of_multigrid = 1e-5;
+constexpr double harmless_leak = 1e-3;
 /// FP64 entries hold no softer mode.
 constexpr double highest_amplification = 1e15;
 /// Edge systems may be singular. Then no residual gets below the rounding of x, which this stays clear of.
@@ -34,7 +35,8 @@ Amplification amplification_of(double rows, const MatrixTraits& traits, const Re
       .smallest_root = std::sqrt(regions.smallest_diagonal)};
   if (regions.contrast > harmless_contrast * gain)
     found.per_diagonal = mesh / gain / regions.smallest_diagonal;
-  if (regions.softest_level() < harmless_leak) found.least = mesh / regions.softest_level();
+  if (regions.softest_level() < (resolved.is_multilevel ? harmless_leak_of_multigrid : harmless_leak))
+    found.least = mesh / regions.softest_level();
   return found;
 }
 

@@ -9,6 +9,8 @@ namespace vpgcr {
 struct ResolvedModes {
   /// It splits the gradients off, as ams does, and so resolves contrasts that others lose.
   bool splits_gradients = false;
+  /// It has coarse levels, so that the slow modes of a thin layer show in its steps.
+  bool is_multilevel = false;
   /// The relative energy of the softest gradient that it is blind to; 1 if there is none.
   double unseen_mass = 1;
 };

@@ -73,7 +73,9 @@ class DistributedSystem final : public DistributedStrategy<W> {
   }
 
   Operator<W>& inner() override { return *cycle_; }
-  [[nodiscard]] ResolvedModes resolved() const override { return {.splits_gradients = edges_.has_value()}; }
+  [[nodiscard]] ResolvedModes resolved() const override {
+    return {.splits_gradients = edges_.has_value(), .is_multilevel = true};
+  }
   [[nodiscard]] StallTest stall_test() const override {
     const bool is_patient = survey_.traits.may_be_wave() || !may_strengthen();
     return is_patient ? threshold::multigrid_steps : threshold::short_steps;

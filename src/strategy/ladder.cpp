@@ -259,7 +259,7 @@ ResolvedModes Ladder<W>::resolved() const {
     return {.splits_gradients = true};
   const bool is_exact = method().recipe.is_exact && method().precision == Precision::fp64 && !is_inherited_ &&
                         !(method().is_direct() && factors_.terms()->is_singular);
-  if (is_exact || !problem_.is_of_edges()) return {};
+  if (is_exact || !problem_.is_of_edges()) return {.is_multilevel = method().recipe.is_multilevel};
   // Short entries have blurred the softer gradients already.
   const double softest =
       std::max(threshold::softest_checked_mass, std::pow(10.0, 6 - problem_.a.traits.digits));

@@ -40,8 +40,9 @@ def test_a_floating_body_that_the_units_hide_gets_factors_in_fp64(factors):
     assert worst_error(system, x, refined_direct_solve(system.A, system.b))[0] < 10 * LARGEST_ERROR
 
 
-@pytest.mark.parametrize("seed", HIDDEN_BODIES)
-def test_factors_find_the_level_of_a_hidden_body(factors, seed):
+# The last leaks enough for multigrid to see it, but not for factors in FP32.
+@pytest.mark.parametrize("seed", [*HIDDEN_BODIES, 23063])
+def test_factors_find_the_level_of_a_floating_body(factors, seed):
     system = random_system(seed)
     x, report = vpgcr.solve(system.A, system.b, preconditioner="direct")
     error, part = worst_error(system, x, refined_direct_solve(system.A, system.b))
