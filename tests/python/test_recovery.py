@@ -180,6 +180,18 @@ def test_thin_layers_from_wall_to_wall(stack):
     assert report.iterations <= most_steps and error_of(x, expected_x) < 2e-5
 
 
+@pytest.mark.parametrize("stack", STACKS)
+def test_tangential_components_in_thin_layers(stack):
+    heights, _ = STACKS[stack]
+    box = Box(len(heights), heights=heights)
+    lengths = np.linalg.norm(box.gradient @ box.points, axis=1)
+    A = scaled(box.curl_curl() + box.mass(1j), lengths)
+    expected_x = random(A.shape[0]) / lengths
+    x, report = assert_recovers(A, A @ expected_x, 20)
+    assert any(f"of {box.inner_nodes.sum()} nodes" in note for note in report.notes)
+    assert error_of(x, expected_x) < 1e-4
+
+
 def test_a_gauge_on_an_iron_plate_of_one_tall_cell():
     """The edges through such a plate are nearly parallel, and a star without them nearly cancels too."""
     box = Box(7, heights=[1, 1, 1, 3, 1, 1, 1])

@@ -28,6 +28,13 @@ class CurlPart {
     refer_to(context, own_values_.data(), 1);
   }
 
+  /// A copy in which each unknown is measured in its unit.
+  CurlPart(Context& context, const CurlPart& given, const Buffer<double>& units)
+      : pattern_(given.pattern_), own_values_(context, given.entries()) {
+    launch(context, given.rows(), ScaleCurlValues{given.ref_, units.data(), own_values_.data()});
+    refer_to(context, own_values_.data(), 1);
+  }
+
   [[nodiscard]] const CurlRef& ref() const { return ref_; }
   [[nodiscard]] Index rows() const { return ref_.rows; }
   [[nodiscard]] Index entries() const { return pattern_->entries(); }

@@ -38,6 +38,34 @@ struct CopyCurlValues {
   VPGCR_HD void operator()(Index i) const { values[i] = a.value(entries[i]); }
 };
 
+/// If the unknowns are tangential components, a short edge has a far larger value in a gradient than the
+/// others, and as much larger couplings beside its diagonal. Returns the largest of these units.
+struct GuessUnits {
+  static constexpr bool walks_rows = true;
+  /// The couplings of a line integral sum to at most about this many diagonals, on any mesh.
+  static constexpr double usual_couplings = 4;
+  CurlRef a;
+  double* units;
+  VPGCR_HD Maxima<1> operator()(Index row) const {
+    double couplings = 0;
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e) {
+      if (a.indices[e] != row && a.takes_part(a.indices[e])) couplings += fabs(a.value(e));
+    }
+    return {units[row] = larger(1.0, couplings * fabs(a.inverse_diagonal[row]) / usual_couplings)};
+  }
+};
+
+struct ScaleCurlValues {
+  static constexpr bool walks_rows = true;
+  CurlRef a;
+  const double* units;
+  double* values;
+  VPGCR_HD void operator()(Index row) const {
+    for (Index e = a.begin(row), end = a.end(row); e < end; ++e)
+      values[e] = units[row] * a.value(e) * units[a.indices[e]];
+  }
+};
+
 struct InvertCoupledDiagonal {
   static constexpr bool walks_rows = true;
   /// A curl couples an edge to its neighbours about as strongly as to itself, and a penalty by far less.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "preconditioners/maxwell/recovery/seed_kernels.hpp"
+#include "preconditioners/maxwell/recovery/star_graph_kernels.hpp"
 #include "preconditioners/maxwell/recovery/star_search_kernels.hpp"
 #include "preconditioners/maxwell/recovery/star_set.hpp"
 
@@ -24,6 +25,8 @@ constexpr double futile_yield = 0.02;
 /// These bound the work on a matrix whose stars keep displacing each other.
 constexpr int most_rounds = 24;
 constexpr int most_rounds_in_gaps = 8;
+/// The search copes with an edge that is so much shorter than its neighbours.
+constexpr double largest_harmless_unit = 5;
 
 class StarFinder {
  public:
@@ -33,8 +36,36 @@ class StarFinder {
         set_(context, a_),
         basis_{.is_plane = a.entries() <= longest_row_in_a_plane * a.rows()} {}
 
+  /// Whether searches from a sample of the edges find stars. They also tell what the basis is like.
+  bool probe() {
+    // In proportion to A, so that a refusal costs little beside a solve.
+    const Index samples = std::clamp(a_.rows / 256, 16, 256);
+    Buffer<Index> flags(context_, a_.rows + 1);
+    launch(context_, a_.rows, SampleSeeds{a_, std::max(a_.rows / samples, 1), flags.data()});
+    Harvest harvest(context_, std::move(flags));
+    auto counts = pursue(harvest, {.is_brief = true});
+    if (counts[0] < 0.6 * harvest.seeds.count()) {
+      basis_.shift = shift_for_waves;
+      const auto with_shift = pursue(harvest, {.is_brief = true});
+      if (with_shift[0] > 1.3 * counts[0]) {
+        counts = with_shift;
+      } else {
+        basis_.shift = 0;
+      }
+    }
+    const auto [found, with_fractions, edges] = counts;
+    // A mesh gives a half or more, unless the mass term rules most of it.
+    constexpr double least_yield = 0.15;
+    if (found <= least_yield * harvest.seeds.count() || edges < smallest_star * found) return false;
+    basis_.is_scaled = with_fractions > 0.1 * found;
+    basis_.usual_size = std::min(static_cast<int>(1.6 * edges / found), basis_.usual_size);
+    return true;
+  }
+
+  [[nodiscard]] bool is_scaled() const { return basis_.is_scaled; }
+
+  /// After `probe`.
   std::optional<Stars> find_all() {
-    if (!probe()) return std::nullopt;
     if (!basis_.is_scaled && !basis_.is_plane) run(quick);
     if (is_nearly_complete()) close_gaps_quickly();
     run(thorough);
@@ -62,32 +93,6 @@ class StarFinder {
   }
 
  private:
-  /// Whether searches from a sample of the edges find stars. They also tell what the basis is like.
-  bool probe() {
-    // In proportion to A, so that a refusal costs little beside a solve.
-    const Index samples = std::clamp(a_.rows / 256, 16, 256);
-    Buffer<Index> flags(context_, a_.rows + 1);
-    launch(context_, a_.rows, SampleSeeds{a_, std::max(a_.rows / samples, 1), flags.data()});
-    Harvest harvest(context_, std::move(flags));
-    auto counts = pursue(harvest, {.is_brief = true});
-    if (counts[0] < 0.6 * harvest.seeds.count()) {
-      basis_.shift = shift_for_waves;
-      const auto with_shift = pursue(harvest, {.is_brief = true});
-      if (with_shift[0] > 1.3 * counts[0]) {
-        counts = with_shift;
-      } else {
-        basis_.shift = 0;
-      }
-    }
-    const auto [found, with_fractions, edges] = counts;
-    // A mesh gives a half or more, unless the mass term rules most of it.
-    constexpr double least_yield = 0.15;
-    if (found <= least_yield * harvest.seeds.count() || edges < smallest_star * found) return false;
-    basis_.is_scaled = with_fractions > 0.1 * found;
-    basis_.usual_size = std::min(static_cast<int>(1.6 * edges / found), basis_.usual_size);
-    return true;
-  }
-
   [[nodiscard]] bool has_hanging_nodes() const { return !near_hanging_nodes_.empty(); }
 
   /// Hardly more edges lack a star than run from wall to wall. Then most of those with one star end on a
@@ -253,10 +258,30 @@ class StarFinder {
   Index rounds_ = 0;
 };
 
+/// A search judges the edges by their values, so beside a far larger one, none would seem to be missing.
+std::optional<Stars> find_stars_in_units(Context& context, const CurlPart& a, const Buffer<double>& units) {
+  const CurlPart evened(context, a, units);
+  StarFinder finder(context, evened);
+  std::optional<Stars> stars = finder.probe() ? finder.find_all() : std::nullopt;
+  if (!stars) return std::nullopt;
+  Csr<double>& rows = stars->rows;
+  launch(context, rows.entries(),
+         ScaleColumns{rows.pattern->indices.data(), units.data(), rows.values.data()});
+  stars->have_fractions = true;
+  return stars;
+}
+
 }  // namespace
 
 std::optional<Stars> find_stars(Context& context, const CurlPart& a) {
-  return StarFinder(context, a).find_all();
+  StarFinder finder(context, a);
+  if (!finder.probe()) return std::nullopt;
+  if (finder.is_scaled()) {
+    Buffer<double> units(context, a.rows());
+    if (measure(context, a.rows(), GuessUnits{a.ref(), units.data()})[0] > largest_harmless_unit)
+      return find_stars_in_units(context, a, units);
+  }
+  return finder.find_all();
 }
 
 Csr<double> find_stars_from(Context& context, const CurlPart& a, const Buffer<Index>& seeds) {
