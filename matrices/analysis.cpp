@@ -9,6 +9,14 @@
 namespace vpgcr {
 namespace {
 
+/// As 12288 is, which round cell sizes give. Of rounded numbers with five digits, one in twenty is.
+bool is_product_of_short(std::uint64_t digits) {
+  for (const unsigned factor : {2U, 3U, 5U}) {
+    while (digits % factor == 0) digits /= factor;
+  }
+  return digits < 100;
+}
+
 /// The digits of a value that may have been rounded to them; 0 for one that is likelier exact.
 int rounded_digits(double value) {
   std::string digits = fmt::format("{}", value);
@@ -23,7 +31,9 @@ int rounded_digits(double value) {
       digits.find("000") != digits.npos || digits.find("999") != digits.npos;  // 4.000001
   const bool is_binary_fraction =
       value != std::round(value) && static_cast<float>(value) == value;  // 1.03125
-  return is_short || is_sum_of_short || is_binary_fraction ? 0 : count;
+  return is_short || is_sum_of_short || is_binary_fraction || is_product_of_short(std::stoull(digits))
+             ? 0
+             : count;
 }
 
 template <class W>

@@ -294,6 +294,8 @@ TEST(Digits, AreReadOffTheValues) {
   EXPECT_EQ(significant_digits({1.23456789012, -7.65432109876e-9, 1, 0}), 12);
   EXPECT_EQ(significant_digits({1.0 / 3, 2.0 / 7}), 16);
   EXPECT_EQ(significant_digits({4, -1, 0.25}), 16);
+  EXPECT_EQ(significant_digits({8e3, -4e9, 1.2288e7, 0.011264}), 16);
+  EXPECT_EQ(significant_digits({8e3, 1.2288e7, 0.33333}), 5);
   EXPECT_EQ(significant_digits({1.0F / 3, 2.0F / 7}), 7);
 }
 
