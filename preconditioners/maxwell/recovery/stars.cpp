@@ -206,8 +206,14 @@ class StarFinder {
       const bool is_due = has_dropped || has_thin_layers_ || (round == 0 && is_nearly_complete());
       if (!close_gaps(is_due) || (has_dropped && round + 1 == most_drops)) break;
     }
-    for (int round = 0; round < most_drops && !has_hanging_nodes() && resort_to_soft_vectors();) ++round;
-    set_.drop(set_.find_crowd(has_hanging_nodes()));
+    if (has_hanging_nodes()) {
+      set_.drop(set_.find_crowd(true));
+      if (set_.find_crowd(false).count > 0) return;
+      // They were only a few wrong stars that kept coming back.
+      near_hanging_nodes_ = {};
+    }
+    for (int round = 0; round < most_drops && resort_to_soft_vectors();) ++round;
+    set_.drop(set_.find_crowd(false));
     for (int round = 0; round < most_drops && is_nearly_complete() && set_.may_lack_some(); ++round) {
       // A star that is missing beside a wall passes for part of that wall.
       const bool on_rims = search_all(seeds_on_rims(true, PursueStar::variants), {});
