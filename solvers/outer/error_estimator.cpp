@@ -37,6 +37,8 @@ Amplification amplification_of(double rows, const MatrixTraits& traits, const Re
     found.per_diagonal = mesh / gain / regions.smallest_diagonal;
   if (regions.softest_level() < (resolved.is_multilevel ? harmless_leak_of_multigrid : harmless_leak))
     found.least = mesh / regions.softest_level();
+  // With other factors on the rows than on the columns, a diagonal does not tell an unknown's unit.
+  if (regions.faintest_tie < 1 && !traits.is_symmetric_or_hermitian()) found.smallest_root = 0;
   return found;
 }
 
