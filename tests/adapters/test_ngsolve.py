@@ -1,3 +1,4 @@
+import ctypes
 import gc
 
 import numpy as np
@@ -86,6 +87,18 @@ def test_eddy_currents(mesh, order, variant, most_steps):
     inverse = vpgcr.ngsolve.inverse(a, **ITERATE)
     assert_same_fields(applied(inverse, f), direct(*eddy_forms(space)))
     assert inverse.report.iterations <= most_steps and not inverse.report.recovered
+
+
+def test_no_freed_array_is_read(mesh):
+    a, f = eddy_forms(ng.HCurl(mesh, order=1, complex=True, dirichlet="wall"))
+    expected = applied(vpgcr.ngsolve.inverse(a, **ITERATE), f)
+    mallopt, fill_freed_memory = ctypes.CDLL(None).mallopt, -6  # M_PERTURB
+    mallopt(fill_freed_memory, 55)
+    try:
+        found = applied(vpgcr.ngsolve.inverse(a, **ITERATE), f)
+    finally:
+        mallopt(fill_freed_memory, 0)
+    assert np.array_equal(found.vec.FV().NumPy(), expected.vec.FV().NumPy())
 
 
 @pytest.mark.filterwarnings("error")

@@ -89,6 +89,7 @@ def _flags(bits: Any, space: Any) -> Array:
 
 
 def _to_scipy(matrix: Any) -> Any:
+    """A view, which does not keep `matrix` alive."""
     values, columns, offsets = (np.asarray(part) for part in matrix.CSR())
     height, width = matrix.entrysizes
     shape = (matrix.height * height, matrix.width * width)
@@ -118,6 +119,7 @@ def _describe(space: Any, rows: Array) -> dict[str, Any]:
     if len(fields) != 1 or parts[fields[0]].flags.ToDict().get("discontinuous"):
         return {}
     first = sum(part.ndof for part in parts[: fields[0]])
-    gradient = _to_scipy(ng.HCurl(mesh, order=0).CreateGradient()[0])[:, : mesh.nv]
+    whole_gradient, _ = ng.HCurl(mesh, order=0).CreateGradient()
+    gradient = _to_scipy(whole_gradient)[:, : mesh.nv]
     gradient = sp.eye_array(space.ndof, gradient.shape[0], k=-first, format="csr")[rows] @ gradient
     return {"gradient": gradient, "coordinates": np.array(mesh.ngmesh.Coordinates())}
