@@ -162,7 +162,14 @@ class StarFinder {
   bool close_gaps(bool all_without_stars) {
     if (!has_hanging_nodes()) return search_all(seeds_in_gaps(all_without_stars, PursueStar::variants), {});
     set_.tried().zero();
-    return run(thorough);
+    bool has_found = run(thorough);
+    // That picks few seeds among many edges, and each search bars other edges at random.
+    for (int round = 0, patience = 2; round < most_rounds_in_gaps && patience > 0; ++round) {
+      const bool has_gained = search_all(seeds_in_gaps(true, 1), {});
+      has_found |= has_gained;
+      patience -= !has_gained;
+    }
+    return has_found;
   }
 
   Harvest seeds_on_rims(bool on_any_wall, int searches_from_a_seed) {
