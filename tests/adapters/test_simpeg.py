@@ -77,6 +77,29 @@ def test_electric_field(kind, most_steps):
         assert solver.report.iterations <= most_steps and not solver.report.recovered
 
 
+@pytest.mark.parametrize("refinement", ["ball", "points", "surface"])
+def test_a_tree_from_its_matrix_alone(refinement):
+    mesh = discretize.TreeMesh([[(50, 32)]] * 3, origin="CCC", diagonal_balance=True)
+    places = np.random.default_rng(0).uniform(-400, 400, (12, 3))
+    if refinement == "ball":
+        mesh.refine_ball([[30, -70, 10]], [250], [-1])
+    elif refinement == "points":
+        mesh.insert_cells(places, [-1] * len(places))
+    else:
+        mesh.refine_surface(places * [1, 1, 0.2], padding_cells_by_level=[1, 1])
+    simulation = fdem.Simulation3DElectricField(
+        mesh, survey=loop_and_wire(), sigma=np.exp(log_conductivity(mesh)), solver=pymatsolver.SolverLU
+    )
+    frequency = simulation.survey.frequencies[0]
+    A, b = sp.csr_array(simulation.getA(frequency)), simulation.getRHS(frequency)[:, 0]
+    with_mesh = vpgcr.simpeg.Solver(A, mesh=mesh, direct="never")
+    with_mesh * b
+    x, report = vpgcr.solve(A, b, direct="never")
+    assert report.converged and report.iterations <= 1.5 * with_mesh.report.iterations
+    assert any(f"{mesh.n_nodes} nodes" in note for note in report.notes)
+    assert error_of(mesh.edge_curl @ x, mesh.edge_curl @ (pymatsolver.SolverLU(A.tocsc()) * b)) < 1e-6
+
+
 @pytest.mark.parametrize("name", ["MagneticFluxDensity", "MagneticField", "CurrentDensity"])
 def test_other_formulations(name):
     mesh = make_mesh("tensor")

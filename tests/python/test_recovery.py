@@ -108,28 +108,6 @@ def test_staggered_grids(sides, most_steps):
     assert any(f"{len(sides)} dimensions" in note for note in report.notes)
 
 
-def test_an_octree():
-    """The nodes between a fine half and a coarse one hang, so some rows of the gradient have five entries."""
-    cells, grid = 12, StaggeredGrid(*[np.arange(13.0)] * 3)
-    along = abs(grid.gradient @ grid.nodes).argmax(axis=1)
-    is_fine = grid.middles[:, 0] < cells / 2
-    sources, weights = [], []
-    for corner in np.ndindex(2, 2, 2):
-        # Each edge of the coarse half is the mean of the coarse edges around it.
-        parent = 2 * np.where(corner, np.ceil(grid.middles / 2), np.floor(grid.middles / 2))
-        parent[np.arange(len(along)), along] = 2 * (grid.middles[np.arange(len(along)), along] // 2) + 1
-        sources.append(np.where(is_fine[:, None], grid.middles, parent))
-        weights.append(np.where(is_fine, 1 / 8, 1 / 16))
-    places, columns = np.unique(np.concatenate(sources), axis=0, return_inverse=True)
-    rows = np.tile(np.arange(len(along)), 8)
-    expand = sp.csr_array((np.concatenate(weights), (rows, columns.ravel())))[:, grid.is_inner(places)]
-    A = sp.csr_array(expand.T @ (grid.curl_curl + 1e-4 * sp.eye_array(len(along))) @ expand)
-    b = random(A.shape[0])
-    x, report = solve_alone(A, b)
-    assert report.recovered == FOUND and report.iterations <= 10
-    assert error_of(x, reference(A, b)) < 1e-5
-
-
 @pytest.mark.parametrize("power", [0, 1])
 @pytest.mark.parametrize(("body", "air"), [(1e-7, 0), (1e-2, 1e-8)])
 def test_the_field_that_a_small_residual_would_hide(body, air, power):

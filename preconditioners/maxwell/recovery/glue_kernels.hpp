@@ -216,6 +216,23 @@ struct RefitStars {
   }
 };
 
+/// In a lattice each spoke keeps its axis, and takes the length that the positions give it. It overshoots,
+/// which saves most of the sweeps.
+struct RefitLengths {
+  static constexpr float overshoot = 1.8F;
+  StarGraphRef graph;
+  const NodeValues* positions;
+  Vector3* vectors;
+  VPGCR_HD void operator()(Index node) const {
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && graph.is_whole(node); ++s) {
+      const float squared = dot(vectors[s], vectors[s]);
+      if (!graph.is_whole(graph.far[s]) || squared == 0) continue;
+      const float ratio = dot(difference(positions[graph.far[s]], positions[node]), vectors[s]) / squared;
+      vectors[s] = larger(1 + overshoot * (ratio - 1), 0.25F) * vectors[s];
+    }
+  }
+};
+
 struct FlagClusteredNodes {
   StarGraphRef graph;
   const Index* clusters;
@@ -274,13 +291,39 @@ struct JoinClusters {
 
 /// The interpolation's entries, on the pattern of G. An edge that is not glued keeps its star's own vector.
 struct WeighEntries {
+  CurlRef a;
   CsrRef<double> gradient;
   StarGraphRef graph;
   const Vector3* vectors;
   const NodeValues* positions;  ///< Null if the stars agree as they are.
+  bool has_hanging_nodes;
   Vector3* weights;
 
+  /// Along an edge to a hanging node or on an island, a constant field is still the gradient of the
+  /// positions.
+  VPGCR_HD bool weigh_by_positions(Index row) const {
+    Index main = gradient.begin(row);
+    double sum = 0;
+    double size = 0;
+    for (Index e = main; e < gradient.end(row); ++e) {
+      if (fabs(gradient.values[e]) > fabs(gradient.values[main])) main = e;
+      sum += gradient.values[e];
+      size += fabs(gradient.values[e]);
+    }
+    // A parent in a wall has no column.
+    if (!(fabs(sum) < 0.01 * size)) return false;
+    Vector3 step{};
+    for (Index e = gradient.begin(row); e < gradient.end(row); ++e) {
+      step += static_cast<float>(gradient.values[e]) *
+              difference(positions[gradient.indices[e]], positions[gradient.indices[main]]);
+    }
+    for (Index e = gradient.begin(row); e < gradient.end(row); ++e)
+      weights[e] = static_cast<float>(fabs(gradient.values[e]) / size) * step;
+    return true;
+  }
+
   VPGCR_HD void operator()(Index row) const {
+    if (has_hanging_nodes && a.takes_part(row) && weigh_by_positions(row)) return;
     Vector3 of_main{};
     double main = 0;
     for (Index e = gradient.begin(row); e < gradient.end(row); ++e) {

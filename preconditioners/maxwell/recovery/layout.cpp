@@ -104,7 +104,8 @@ class Layout {
     Buffer<Vector3> turned = vectors_.clone();
     agree_on_frames(turned, 0, 0);
     const auto [spokes, askew] = measure(context_, turned.count(), SnapToAxes{turned.data()});
-    if (askew > 0.01 * spokes) return false;
+    // With hanging nodes a fit follows, which forgives more.
+    if (askew > (graph_.has_hanging_nodes() ? 0.2 : 0.01) * spokes) return false;
     vectors_ = std::move(turned);
     return true;
   }
@@ -113,7 +114,8 @@ class Layout {
     const std::optional<Partition> clusters = found ? std::optional(layers_among(*found)) : std::nullopt;
     std::optional<Glue> found_glue;
     const Index* labels = clusters ? clusters->labels.data() : nullptr;
-    give_sizes(labels, found_glue);
+    // In space, the noise in the vectors dilutes the fit of the growth, and again the bend.
+    give_sizes(labels, found_glue, dimension_ == 3 ? 1.4F : 1);
     const bool is_graded = has_graded_sizes();
     if (is_graded || !found_glue)
       found_glue.emplace(context_, graph_, is_graded ? log_sizes_.data() : nullptr, labels);
@@ -126,11 +128,27 @@ class Layout {
     if (clusters) join(*clusters);
   }
 
-  Buffer<Vector3> weights() const {
+  /// After `align_with_lattice`. In an octree the cells also differ in size, so no count of them is a
+  /// coordinate.
+  void fit_lengths() {
+    std::optional<Glue> glue;
+    give_sizes(nullptr, glue, 0);
+    glue.emplace(context_, graph_, log_sizes_.data(), nullptr);
+    positions_ = Buffer<NodeValues>::zeros(context_, graph_.nodes());
+    glue->improve(positions_, vectors_, first_cycles);
+    for (int sweep = 0; sweep < refits; ++sweep) {
+      launch(context_, graph_.nodes(), RefitLengths{graph_.ref(), positions_.data(), vectors_.data()});
+      glue->improve(positions_, vectors_, cycles_of_a_refit);
+    }
+  }
+
+  Buffer<Vector3> weights() {
+    if (graph_.has_hanging_nodes()) graph_.extend_to_islands(context_, a_, positions_.data()->at, 3);
     const Csr<double>& gradient = graph_.gradient().forward;
     Buffer<Vector3> weights(context_, gradient.entries());
     launch(context_, gradient.rows(),
-           WeighEntries{gradient.ref(), graph_.ref(), vectors_.data(), positions_.data(), weights.data()});
+           WeighEntries{a_, gradient.ref(), graph_.ref(), vectors_.data(), positions_.data(),
+                        graph_.has_hanging_nodes(), weights.data()});
     return weights;
   }
 
@@ -170,7 +188,7 @@ class Layout {
   }
 
   /// Leaves a glue with equal weights, if it needs one.
-  void give_sizes(const Index* clusters, std::optional<Glue>& glue) {
+  void give_sizes(const Index* clusters, std::optional<Glue>& glue, float bend_gain) {
     const Index nodes = graph_.nodes();
     Buffer<std::uint8_t> jumps(context_, nodes);
     if (measure(context_, nodes, FlagJumps{graph_.ref(), log_sizes_.data(), clusters, jumps.data()})[0] > 0) {
@@ -187,8 +205,6 @@ class Layout {
              SmoothSizes{graph_.ref(), log_sizes_.data(), sweep == 0 ? mean_log_size_ : 0, smoothed.data()});
       log_sizes_.swap(smoothed);
     }
-    // In space, the noise in the vectors dilutes the fit of the growth, and again the bend.
-    const float bend_gain = dimension_ == 3 ? 1.4F : 1;
     launch(context_, nodes, SizeStars{graph_.ref(), bend_gain, log_sizes_.data(), vectors_.data()});
   }
 
@@ -250,8 +266,15 @@ FieldWeights lay_out(Context& context, const CurlPart& a, const StarGraph& graph
   // A spoke has two neighbours in a plane, and three or more in space.
   const int dimension = neighbours < 2.3 * spokes ? 2 : 3;
   Layout layout(context, a, graph, dimension);
-  const bool may_be_lattice = spokes <= 2 * dimension * stars && graph.irregular_rows() == 0;
-  if (!may_be_lattice || !layout.align_with_lattice()) layout.glue(clusters);
+  // Where a parent is missing, a few shares pass for spokes.
+  const bool may_be_lattice = graph.has_hanging_nodes()
+                                  ? spokes <= 2.1 * dimension * stars
+                                  : spokes <= 2 * dimension * stars && graph.irregular_rows() == 0;
+  if (!may_be_lattice || !layout.align_with_lattice()) {
+    layout.glue(clusters);
+  } else if (graph.has_hanging_nodes()) {
+    layout.fit_lengths();
+  }
   return {dimension, layout.weights()};
 }
 

@@ -29,24 +29,26 @@ class LeastEnergy {
   /// After `solve`.
   VPGCR_HD double& value(int k) const { return memory_.values[k]; }
 
-  /// The seed joins first. The patch must have room for the row.
-  VPGCR_HD void join(const CurlRef& a, double shift, Patch& patch, int slot) {
+  /// The seed joins first. False if the patch has no room for the row, which leaves the vector unusable.
+  VPGCR_HD bool join(const CurlRef& a, double shift, Patch& patch, int slot) {
     const int k = size_++;
     Lanes::meet();
     for (int other = Lanes::own(); other < patch.size(); other += Lanes::count)
       (k == 0 ? residual(other) : at(k, other)) = 0;
     Lanes::meet();
-    patch.walk(a, slot, [&](int other, bool is_new, double entry, double inverse) {
+    const bool fits = patch.walk(a, slot, [&](int other, bool is_new, double entry, double inverse) {
       if (is_new) {
         residual(other) = 0;
         pivot(other) = (1 + shift) / inverse;
       }
       (k == 0 ? residual(other) : at(k, other)) = (other == slot ? 1 + shift : 1) * entry;
     });
+    if (!fits) return false;
     for (int spare = patch.size(); spare % batch != 0; ++spare) at(k, spare) = 0;
     Lanes::store(memory_.members[k], static_cast<std::uint8_t>(slot));
     Lanes::store(memory_.extents[k], static_cast<std::uint8_t>(patch.size()));
     if (k > 0) eliminate(k);
+    return true;
   }
 
   /// A mass term makes the values fall away from the seed. Inverse iteration on the same factors undoes that.

@@ -5,6 +5,7 @@
 #include "preconditioners/maxwell/recovery/layout.hpp"
 #include "preconditioners/maxwell/recovery/orders.hpp"
 #include "preconditioners/maxwell/recovery/recovery_kernels.hpp"
+#include "preconditioners/maxwell/recovery/shortening.hpp"
 #include "preconditioners/maxwell/thin_layers.hpp"
 
 namespace vpgcr {
@@ -82,7 +83,12 @@ std::optional<EdgeSpace> space_of(Context& context, const Csr<W>& a, const CurlP
   const Buffer<Index> order = order_by_first_column(context, *found.stars.rows.pattern);
   Transfer stars{{}, extract(context, found.stars.rows, {order.count(), order.data(), a.rows(), nullptr})};
   stars.forward = transpose(context, stars.back);
-  const StarGraph graph = StarGraph::balancing(context, curl, stars, found.stars.have_fractions);
+  StarGraph graph = StarGraph::balancing(context, curl, stars, found.stars.have_fractions);
+  if (graph.has_hanging_nodes()) {
+    stars.back = straighten_stars(context, stars.back);
+    stars.forward = transpose(context, stars.back);
+    graph = StarGraph::balancing(context, curl, stars, true);
+  }
 
   // A nodal basis of higher order has small null vectors too, but they make up no mesh.
   constexpr double most_unbalanced = 0.15;

@@ -24,13 +24,12 @@ struct OpenEdges {
   std::uint8_t* tried;  ///< Two bits for each kind of search.
   int search;           ///< From 0 to 3.
   bool only_without_stars;
-  const Index* walls;                 ///< Null, or as Walls::of_edge, to spare the large ones.
-  const std::uint8_t* may_have_more;  ///< Null, or flags the edges that are open even with two stars.
+  const Index* walls;  ///< Null, or as Walls::of_edge, to spare the large ones.
 
   VPGCR_HD int bit(Index edge) const { return 1 << (2 * search + (ends[edge].first >= 0)); }
   VPGCR_HD bool contains(Index edge) const {
     const bool is_full = (only_without_stars ? ends[edge].first : ends[edge].second) >= 0;
-    if ((is_full && !(may_have_more && may_have_more[edge])) || (tried[edge] & bit(edge))) return false;
+    if (is_full || (tried[edge] & bit(edge))) return false;
     return !walls || walls[edge] != to_large_wall || shuffled(edge) % wall_edges_for_a_seed == 0;
   }
 };

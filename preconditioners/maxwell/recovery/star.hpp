@@ -39,6 +39,16 @@ struct Defects {
 /// A mass term gives the stars of one region leaks that differ by less.
 VPGCR_HD bool clearly_exceeds(double leak, double other) { return leak > 3 * other + 0.002; }
 
+/// A mass term has blurred its values so little that those of two stars cancel.
+VPGCR_HD bool is_sharp(double leak) { return leak < 0.003; }
+
+/// Which stars count as wrong, besides those that leak alone.
+enum class Suspects {
+  crowded,        ///< The worst of three or more on an edge.
+  no_parents,     ///< Only those of them that leak clearly more, unlike most parents of hanging nodes.
+  all_that_leak,  ///< The crowded, and any that leaks clearly more than a neighbour.
+};
+
 /// The first two stars that each edge is known to be in, or -1.
 struct alignas(8) EdgeEnds {
   Index first;

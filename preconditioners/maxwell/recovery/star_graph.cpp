@@ -1,5 +1,7 @@
 #include "preconditioners/maxwell/recovery/star_graph.hpp"
 
+#include "preconditioners/maxwell/recovery/island_kernels.hpp"
+
 namespace vpgcr {
 namespace {
 
@@ -50,11 +52,16 @@ StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gr
   graph.find_fronts(context, nullptr, order);
   Buffer<double> factors = filled(context, graph.nodes(), 1.0);
   graph.for_each_front([&](const Index* nodes, Index count) {
-    launch(context, count, BalanceFront{graph.ref(), nodes, order.of_node, factors.data()});
+    launch(context, count,
+           BalanceFront{graph.ref(), nodes, order.of_node, graph.has_hanging_nodes(), factors.data()});
   });
   Csr<double>& forward = gradient.forward;
-  if (graph.irregular_rows() > 0)
-    launch(context, graph.nodes(), BalanceLoneNodes{graph.ref(), forward.ref(), factors.data()});
+  if (graph.has_hanging_nodes()) {
+    graph.extend_to_islands(context, a.ref(), factors.data(), 1);
+    const Buffer<double> old = factors.clone();
+    launch(context, graph.nodes(),
+           KeepFactorsOffZero{forward.ref(), gradient.back.ref(), old.data(), factors.data()});
+  }
   launch(context, forward.entries(),
          ScaleColumns{forward.pattern->indices.data(), factors.data(), forward.values.data()});
   if (has_fractions)
@@ -66,17 +73,37 @@ StarGraph StarGraph::balancing(Context& context, const CurlPart& a, Transfer& gr
   return graph;
 }
 
+void StarGraph::extend_to_islands(Context& context, const CurlRef& a, double* values, int width) const {
+  // No node of an island is more than a few edges from its shore.
+  constexpr Index sweeps = 8;
+  Buffer<double> old(context, fronts_.size() * width);
+  Buffer<Index> first_sweeps = filled(context, nodes(), unreached);
+  for (Index sweep = 0; sweep < sweeps; ++sweep) {
+    context.copy(old.data(), values, old.bytes());
+    launch(context, nodes(),
+           ExtendToIslands{a, gradient_->forward.ref(), ref(), width, old.data(), values, sweep,
+                           first_sweeps.data()});
+  }
+}
+
 void StarGraph::pair_spokes(Context& context, const CurlPart& a, bool is_balanced) {
   const PairSpokes kernel{
       a.ref(),      gradient_->forward.ref(), gradient_->back.pattern->ref(), is_balanced, far_.data(),
       twins_.data()};
   irregular_rows_ = static_cast<Index>(measure(context, a.rows(), kernel)[0]);
+  has_hanging_nodes_ = irregular_rows_ > 0 && longest_row(context, *gradient_->forward.pattern) > 2;
 }
 
 void StarGraph::find_fronts(Context& context, const std::uint8_t* stiff, Blurs blurs) {
   launch(context, nodes(), MarkWholeStars{ref(), stiff, fronts_.data()});
   Buffer<Index> parents = sequence(context, nodes());
   launch(context, nodes(), UniteWholeStars{ref(), {parents.data()}});
+  if (has_hanging_nodes_) {
+    Buffer<Index> kinds = filled(context, nodes(), unreached);
+    const PatternRef gradient = gradient_->forward.pattern->ref();
+    launch(context, gradient.rows, FindIslands{gradient, {parents.data()}, kinds.data()});
+    launch(context, nodes(), LeaveOutIslands{{parents.data()}, kinds.data(), fronts_.data()});
+  }
   Buffer<Index> lowest = filled(context, nodes(), unreached);
   Buffer<Index> depths(context, blurs.of_node ? 0 : nodes());
   Buffer<Index> minus_deepest = filled(context, depths.count(), unreached);

@@ -23,12 +23,17 @@ class StarGraph {
   /// The rows at hanging nodes and across antiperiodic seams.
   [[nodiscard]] Index irregular_rows() const { return irregular_rows_; }
 
+  [[nodiscard]] bool has_hanging_nodes() const { return has_hanging_nodes_; }
+
   /// Calls `visit(nodes, count)` for one front after the other.
   template <class Visit>
   void for_each_front(const Visit& visit) const {
     for (std::size_t front = 1; front + 1 < bounds_.size(); ++front)
       visit(order_.data() + bounds_[front], bounds_[front + 1] - bounds_[front]);
   }
+
+  /// Fills in the nodes of islands, so that the gradient is least there. Each node has `width` values.
+  void extend_to_islands(Context& context, const CurlRef& a, double* values, int width) const;
 
  private:
   StarGraph(Context& context, const Transfer& gradient);
@@ -42,6 +47,7 @@ class StarGraph {
   Buffer<Index> order_;
   std::vector<Index> bounds_;  ///< Into `order_`, which starts with the nodes that are in no front.
   Index irregular_rows_ = 0;
+  bool has_hanging_nodes_ = false;
 };
 
 }  // namespace vpgcr

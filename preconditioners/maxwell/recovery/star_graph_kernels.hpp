@@ -51,9 +51,13 @@ struct PairSpokes {
       return {};
     }
     double largest = 0;
-    for (Index k = 0; k < length; ++k) largest = larger(largest, fabs(values[k]));
+    double size = 0;
     for (Index k = 0; k < length; ++k) {
-      const bool is_spoke = a.takes_part(row) && fabs(values[k]) > 0.75 * largest;
+      largest = larger(largest, fabs(values[k]));
+      size += fabs(values[k]);
+    }
+    for (Index k = 0; k < length; ++k) {
+      const bool is_spoke = a.takes_part(row) && fabs(values[k]) > 0.75 * larger(largest, size / 2);
       const Index spoke = spokes.find(gradient.indices[first + k], row);
       far[spoke] = is_spoke ? StarGraphRef::open_end : StarGraphRef::no_spoke;
       twins[spoke] = -1;
@@ -197,49 +201,32 @@ struct BalanceFront {
   StarGraphRef graph;
   const Index* nodes;
   const double* blurs;
+  bool has_hanging_nodes;
   double* factors;
+
+  VPGCR_HD bool is_earlier(Index other, Index node) const {
+    return graph.is_whole(other) && graph.fronts[other] < graph.fronts[node];
+  }
+
+  VPGCR_HD double factor_by(Index spoke) const {
+    return -factors[graph.far[spoke]] * graph.spokes.values[graph.twins[spoke]] / graph.spokes.values[spoke];
+  }
+
   VPGCR_HD void operator()(Index place) const {
     const Index node = nodes[place];
     Index best = -1;
     for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && (best < 0 || blurs); ++s) {
-      const Index other = graph.far[s];
-      if (!graph.is_whole(other) || graph.fronts[other] >= graph.fronts[node]) continue;
-      if (best < 0 || blurs[other] < blurs[graph.far[best]]) best = s;
+      if (is_earlier(graph.far[s], node) && (best < 0 || blurs[graph.far[s]] < blurs[graph.far[best]]))
+        best = s;
     }
     if (best < 0) return;
-    factors[node] =
-        -factors[graph.far[best]] * graph.spokes.values[graph.twins[best]] / graph.spokes.values[best];
-  }
-};
-
-/// A node beside hanging nodes may share each of its edges with two others. It takes the factor that is left.
-struct BalanceLoneNodes {
-  StarGraphRef graph;
-  CsrRef<double> gradient;
-  double* factors;
-
-  VPGCR_HD bool is_lone(Index node) const {
-    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
-      if (graph.far[s] >= 0) return false;
+    // Where the other parent is missing, a share passes for a whole edge, and would double the factor.
+    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node) && has_hanging_nodes; ++s) {
+      const bool is_child = graph.spokes.length(graph.far[best]) < graph.spokes.length(node);
+      if (is_child && is_earlier(graph.far[s], node) && fabs(factor_by(s)) < 0.6 * fabs(factor_by(best)))
+        best = s;
     }
-    return true;
-  }
-
-  VPGCR_HD void operator()(Index node) const {
-    if (!is_lone(node)) return;
-    for (Index s = graph.spokes.begin(node); s < graph.spokes.end(node); ++s) {
-      const Index row = graph.spokes.indices[s];
-      double others = 0;
-      int lone_nodes = 0;
-      for (Index e = gradient.begin(row); e < gradient.end(row); ++e) {
-        const bool is_unknown = is_lone(gradient.indices[e]);
-        lone_nodes += is_unknown;
-        if (!is_unknown) others += gradient.values[e] * factors[gradient.indices[e]];
-      }
-      if (lone_nodes > 1 || others == 0) continue;
-      factors[node] = -others / graph.spokes.values[s];
-      return;
-    }
+    factors[node] = factor_by(best);
   }
 };
 
@@ -261,7 +248,8 @@ struct ReconcileEnds {
     }
     // A hanging node's parent in a wall leaves a half, or a quarter.
     const double widest_gap = gradient.length(row) == 2 ? 0.4 : 0.2;
-    if (blurs.grade(gradient.indices[worst]) > 0 && fabs(sum) < widest_gap * largest) values[worst] -= sum;
+    const bool is_blur = fabs(sum) < smaller(widest_gap * largest, 0.9 * fabs(values[worst]));
+    if (blurs.grade(gradient.indices[worst]) > 0 && is_blur) values[worst] -= sum;
   }
 };
 

@@ -123,9 +123,10 @@ struct StarPursuer {
       const double pivot = fabs(vector.pivot(slot));
       const double residual = fabs(vector.residual(slot));
       if (pivot * inverse < rounding) continue;
-      if (has_energy && residual * residual > gainful.value * pivot)
-        gainful.offer(residual / pivot * residual, slot);
-      if (residual * inverse > rounding) nearest.offer(1, slot);
+      const float appeal = round.appeal(trial.patch.row(0), trial.patch.row(slot));
+      if (has_energy && appeal * residual * residual > gainful.value * pivot)
+        gainful.offer(appeal * residual / pivot * residual, slot);
+      if (residual * inverse > rounding) nearest.offer(appeal > 0.3F ? 1 : 0.5F, slot);
       // An edge in iron gains next to nothing beside a mass term, but it is missing all the same.
       gap.offer(residual * inverse, slot);
       if (pursuit.is_patient && has_energy) largest.offer(residual, slot);
@@ -158,8 +159,10 @@ struct StarPursuer {
     int looked_up = 0;
     const int most = pursuit.is_brief ? Pursuit::brief_size : largest_star;
     for (int slot = 0; slot >= 0 && vector.size() < most; slot = next_edge(vector, trial)) {
-      if (trial.patch.size() + round.a.length(trial.patch.row(slot)) > Patch::capacity) break;
-      vector.join(round.a, basis.shift, trial.patch, slot);
+      // The largest parents need all the room there is.
+      if (!round.appeals && trial.patch.size() + round.a.length(trial.patch.row(slot)) > Patch::capacity)
+        break;
+      if (!vector.join(round.a, basis.shift, trial.patch, slot)) return false;
       for (int other = looked_up + Lanes::own(); other < trial.patch.size(); other += Lanes::count) {
         const Index edge = trial.patch.row(other);
         trial.signs[other] = within ? !round.has(search, edge) : is_barred(seed, edge);
@@ -224,14 +227,14 @@ struct StarPursuer {
   }
 
   /// Stores the star, if it finds one, and leaves it in `trial`.
-  VPGCR_HD Sums<double, 3> search_from(Index seed, Index search, bool within, LeastEnergy vector,
+  VPGCR_HD Sums<double, 4> search_from(Index seed, Index search, bool within, LeastEnergy vector,
                                        TrialStar& trial) const {
     if (!pursue(vector, trial, seed, search, within)) return {};
     const Defects of_units = try_values(vector, trial, true);
     const Defects of_free = drop_strays(vector, trial);
     // Free values always fit a little better. Unless the basis is known to be scaled, they must fit far
     // better.
-    const float free_values_must_gain = basis.is_scaled ? 2 : 10;
+    const float free_values_must_gain = round.appeals || basis.is_scaled ? 2 : 10;
     const bool is_free = of_free.outside < Defects::most_outside / 4 &&
                          of_units.largest() > Defects::rounding &&
                          free_values_must_gain * of_free.leak < of_units.leak;
@@ -242,7 +245,9 @@ struct StarPursuer {
     if (!(defects.is_closed() || is_soft) || trial.signs[0] == 0 || size > largest_star) return {};
     if (lacks_full_edges(trial, defects)) return {};
     // In a scaled basis, whole values pass the loose test where edges happen to be of like length.
-    if (basis.is_scaled && !is_free && defects.leak > most_leak_by_chance) return {};
+    // So does a parent without its shares, whose defects lie mostly outside it, unlike those of a mass term.
+    const bool may_be_chance = basis.is_scaled || (round.appeals && defects.outside > defects.inside);
+    if (may_be_chance && !is_free && defects.leak > most_leak_by_chance) return {};
     if (within && (size >= round.lengths[search] || clearly_exceeds(defects.leak, round.leaks[search])))
       return {};
     FoundStar& star = round.stars[search];
@@ -251,17 +256,19 @@ struct StarPursuer {
     round.record(search,
                  is_free ? trial.write(star, vector.size(), slot_of, value_of) : trial.write_signs(star),
                  defects.leak);
-    return {1, is_free ? 1.0 : 0.0, static_cast<double>(size)};
+    return {1, is_free ? 1.0 : 0.0, static_cast<double>(size), is_free ? size : 0.0};
   }
 
   /// A sum of stars closes too. A search among its edges, from one between two of its nodes, finds a part.
-  VPGCR_HD Sums<double, 3> smallest_star(Index search, const LeastEnergy& empty, TrialStar& trial) const {
-    Sums<double, 3> found{};
+  VPGCR_HD Sums<double, 4> smallest_star(Index search, const LeastEnergy& empty, TrialStar& trial) const {
+    Sums<double, 4> found{};
     Index seed = round.seeds[search % round.seed_count];
     // Stars that do not touch have no edge between them, so a large one is then searched from three places.
     for (int places_tried = 0; seed >= 0;) {
-      const Sums<double, 3> part = search_from(seed, search, found.terms[0] > 0, empty, trial);
+      const Sums<double, 4> part = search_from(seed, search, found.terms[0] > 0, empty, trial);
       if (part.terms[0] > 0) found = part;
+      // Beside hanging nodes, a part need not lie within the sum. ShortenStars finds it.
+      if (round.appeals) break;
       const int chord = part.terms[0] > 0 && places_tried == 0 ? trial.likeliest_chord() : -1;
       const Index length = round.lengths[search];
       const bool is_large = length > basis.usual_size && places_tried < 3;
@@ -273,7 +280,7 @@ struct StarPursuer {
   }
 };
 
-/// Returns the stars found, those of them whose values are not all +1 or -1, and their edges.
+/// Returns the stars found, those of them whose values are not all +1 or -1, and the edges of either.
 struct PursueStar {
   static constexpr bool heavy = true;
   /// Further searches from one seed bar full edges, or are patient, or both.
@@ -289,7 +296,7 @@ struct PursueStar {
     LeastEnergy::Memory vector;
   };
 
-  VPGCR_HD Sums<double, 3> search_once(Index search, const LeastEnergy& empty, TrialStar trial) const {
+  VPGCR_HD Sums<double, 4> search_once(Index search, const LeastEnergy& empty, TrialStar trial) const {
     round.record(search, 0, 0);
     const Index variant = search / round.seed_count;
     Pursuit own = pursuit;
@@ -300,18 +307,18 @@ struct PursueStar {
     return StarPursuer{round, basis, own}.smallest_star(search, empty, trial);
   }
 
-  VPGCR_HD Sums<double, 3> operator()(Index i) const {
+  VPGCR_HD Sums<double, 4> operator()(Index i) const {
     const Index worker = i / Lanes::count;
 #ifdef __CUDA_ARCH__
     double* factor = scratch + std::int64_t{LeastEnergy::doubles} * worker;
 #else
     double factor[LeastEnergy::doubles];
 #endif
-    Sums<double, 3> counts{};
+    Sums<double, 4> counts{};
     Lanes::with<Memory>([&](Memory& memory) {
       for (Index search = worker; search < round.searches; search += workers) {
-        const Sums<double, 3> own = search_once(search, {memory.vector, factor}, TrialStar(memory.trial));
-        for (int k = 0; k < 3 && Lanes::leads(); ++k) counts.terms[k] += own.terms[k];
+        const Sums<double, 4> own = search_once(search, {memory.vector, factor}, TrialStar(memory.trial));
+        for (int k = 0; k < 4 && Lanes::leads(); ++k) counts.terms[k] += own.terms[k];
       }
     });
     return counts;

@@ -1,6 +1,8 @@
 #include "preconditioners/maxwell/recovery/star_set.hpp"
 
 #include "preconditioners/maxwell/recovery/completeness.hpp"
+#include "preconditioners/maxwell/recovery/hanging_kernels.hpp"
+#include "preconditioners/maxwell/recovery/shortening.hpp"
 #include "preconditioners/maxwell/recovery/star_set_kernels.hpp"
 
 namespace vpgcr {
@@ -39,14 +41,26 @@ Index StarSet::admit(Harvest& harvest) {
   append(leaks_, harvest.leaks);
   append(energies_, energies);
   if (old_stars > 0) all = stack(context_, stars_, all, 0);
+  if (has_hanging_nodes_) all = shorten_stars(context_, all, leaks_.data());
   const PatternPtr stars_of_edge = transposition(context_, *all.pattern).pattern;
   Buffer<Index> flags(context_, all.rows() + 1);
-  const auto [displaced] = measure(
-      context_, all.rows(),
-      FlagWinners{
-          {all.ref(), stars_of_edge->ref(), leaks_.data(), energies_.data()}, old_stars, flags.data()});
+  const auto [displaced] =
+      measure(context_, all.rows(),
+              FlagWinners{{all.ref(), stars_of_edge->ref(), leaks_.data(), energies_.data()},
+                          old_stars,
+                          has_hanging_nodes_,
+                          flags.data()});
   keep(all, *stars_of_edge, std::move(flags));
   return stars_.rows() - old_stars + static_cast<Index>(displaced);
+}
+
+Harvest StarSet::seeds_of_parents(Index plain_size, Index round, bool looks_under_stars,
+                                  Buffer<float>& appeals) {
+  Buffer<Index> flags(context_, a_.rows + 1);
+  launch(context_, a_.rows,
+         RateEdges{a_, stars_.pattern->ref(), leaks_.data(), ends(), walls().of_edge.data(), plain_size,
+                   round, looks_under_stars, appeals.data(), flags.data()});
+  return {context_, std::move(flags)};
 }
 
 void StarSet::keep(const Csr<double>& all, const Pattern& stars_of_edge, Buffer<Index> flags) {
@@ -60,12 +74,11 @@ void StarSet::keep(const Csr<double>& all, const Pattern& stars_of_edge, Buffer<
   may_lack_some_.reset();
 }
 
-StarSet::Crowd StarSet::find_crowd(bool spares_hanging_nodes) {
+StarSet::Crowd StarSet::find_crowd(Suspects suspects) {
   if (!stars_) return {};
   Crowd crowd{transposition(context_, *stars_.pattern).pattern, Buffer<Index>(context_, count() + 1)};
   const StarPool pool{stars_.ref(), crowd.stars_of_edge->ref(), leaks_.data(), energies_.data()};
-  const auto counts =
-      measure(context_, count(), FlagUncrowded{pool, spares_hanging_nodes, crowd.others.data()});
+  const auto counts = measure(context_, count(), FlagUncrowded{pool, suspects, crowd.others.data()});
   crowd.count = counts[0];
   crowd.with_fractions = counts[1];
   return crowd;
@@ -73,13 +86,6 @@ StarSet::Crowd StarSet::find_crowd(bool spares_hanging_nodes) {
 
 void StarSet::drop(Crowd crowd) {
   if (crowd.count > 0) keep(stars_, *crowd.stars_of_edge, std::move(crowd.others));
-}
-
-Buffer<std::uint8_t> StarSet::edges_near(const Crowd& crowd) const {
-  Buffer<std::uint8_t> flags(context_, a_.rows);
-  launch(context_, a_.rows,
-         FlagEdgesOfCrowdedStars{stars_.pattern->ref(), crowd.stars_of_edge->ref(), flags.data()});
-  return flags;
 }
 
 const Walls& StarSet::walls() {

@@ -36,12 +36,15 @@ class StarSet {
 
   /// Of two rivals, it keeps the better. Returns the number of new stars.
   Index admit(Harvest& harvest);
-  /// With `spares_hanging_nodes`, only those stars count that cannot be the parent of such a node.
-  Crowd find_crowd(bool spares_hanging_nodes);
+  Crowd find_crowd(Suspects suspects);
   void drop(Crowd crowd);
-  [[nodiscard]] Buffer<std::uint8_t> edges_near(const Crowd& crowd) const;
+  void allow_hanging_nodes(bool allows) { has_hanging_nodes_ = allows; }
+  [[nodiscard]] bool has_hanging_nodes() const { return has_hanging_nodes_; }
+  /// As RateEdges.
+  Harvest seeds_of_parents(Index plain_size, Index round, bool looks_under_stars, Buffer<float>& appeals);
 
   [[nodiscard]] Index count() const { return leaks_.count(); }
+  [[nodiscard]] double mean_size() const { return static_cast<double>(stars_.entries()) / count(); }
   [[nodiscard]] const EdgeEnds* ends() const { return ends_.data(); }
   /// As OpenEdges::tried.
   Buffer<std::uint8_t>& tried() { return tried_; }
@@ -64,6 +67,7 @@ class StarSet {
   Buffer<double> energies_;
   Buffer<EdgeEnds> ends_;
   Buffer<std::uint8_t> tried_;
+  bool has_hanging_nodes_ = false;
   // Of the present stars, once asked for.
   std::optional<Walls> walls_;
   std::optional<Coverage> coverage_;

@@ -75,17 +75,16 @@ struct StarPool {
   }
 };
 
-/// An edge has two ends. Flags the stars that neither leak alone nor are the worst of three or more on any
-/// edge, and returns how many are, and how many of those have values other than +1 and -1. With
-/// `spares_hanging_nodes`, only those count that cannot be the parent of such a node.
+/// An edge has two ends. Flags the stars that are not suspects, and returns how many are, and how many of
+/// those have values other than +1 and -1.
 struct FlagUncrowded {
   StarPool pool;
-  bool spares_hanging_nodes;
+  Suspects suspects;
   Index* flags;
 
   VPGCR_HD bool is_worse(Index star, Index other) const {
     if (clearly_exceeds(pool.leaks[star], pool.leaks[other])) return true;
-    if (spares_hanging_nodes && !(pool.has_unit_values(star) && pool.has_unit_values(other))) return false;
+    if (suspects == Suspects::no_parents) return false;
     // A piece of a star is small, and leaks more.
     return pool.leaks[star] > 1.3 * pool.leaks[other] + 0.002 ||
            (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
@@ -119,6 +118,10 @@ struct FlagUncrowded {
       stays = pool.stars_of_edge.length(edge) <= 2;
       for (Index f = pool.stars_of_edge.begin(edge); !stays && f < pool.stars_of_edge.end(edge); ++f)
         stays = pool.stars_of_edge.indices[f] != star && !is_worse(star, pool.stars_of_edge.indices[f]);
+      for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
+        stays &= suspects != Suspects::all_that_leak ||
+                 !clearly_exceeds(pool.leaks[star], pool.leaks[pool.stars_of_edge.indices[f]]);
+      }
     }
     flags[star] = stays;
     if (stays) return {};
@@ -131,6 +134,7 @@ struct FlagUncrowded {
 struct FlagWinners {
   StarPool pool;
   Index old_stars;
+  bool has_hanging_nodes;  ///< Then a small star may lie wholly on the edges of a parent.
   Index* flags;
 
   VPGCR_HD bool are_rivals(Index one, Index other) const {
@@ -143,13 +147,35 @@ struct FlagWinners {
       e += left <= right;
       f += right <= left;
     }
-    return shared > 1 && 2 * shared > smaller(stars.length(one), stars.length(other));
+    const Index shorter = smaller(stars.length(one), stars.length(other));
+    const Index longer = larger(stars.length(one), stars.length(other));
+    const bool may_overlap = has_hanging_nodes && is_sharp(pool.leaks[one]) && is_sharp(pool.leaks[other]);
+    return shared > 1 && (may_overlap ? 4 * shared > 3 * longer : 2 * shared > shorter);
+  }
+
+  /// A node is an end of some edges, and these have one other star at most. A sum of known stars has no such
+  /// edge. Nor has the middle of a cell that is split alone, but no star around that is smaller.
+  VPGCR_HD bool is_sum(Index star) const {
+    const PatternRef& stars = pool.edges_of_star;
+    bool has_smaller = false;
+    for (Index e = stars.begin(star); e < stars.end(star); ++e) {
+      const Index edge = stars.indices[e];
+      int before = 0;
+      for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
+        const Index other = pool.stars_of_edge.indices[f];
+        if (clearly_exceeds(pool.leaks[other], pool.leaks[star])) continue;
+        has_smaller |= stars.length(other) < stars.length(star);
+        before += stars.length(other) < stars.length(star) || other < star;
+      }
+      if (before < 2) return false;
+    }
+    return has_smaller;
   }
 
   VPGCR_HD Sums<double, 1> operator()(Index star) const {
     const PatternRef& edges_of_star = pool.edges_of_star;
     const PatternRef& stars_of_edge = pool.stars_of_edge;
-    bool wins = edges_of_star.length(star) > 1;
+    bool wins = edges_of_star.length(star) > 1 && !(has_hanging_nodes && is_sum(star));
     for (Index e = edges_of_star.begin(star); wins && e < edges_of_star.end(star); ++e) {
       const Index edge = edges_of_star.indices[e];
       for (Index f = stars_of_edge.begin(edge); wins && f < stars_of_edge.end(edge); ++f) {
@@ -175,22 +201,6 @@ struct ListEnds {
     if ((own.first < 0 && ends[edge].first >= 0) || (own.second < 0 && ends[edge].second >= 0))
       tried[edge] = 0;
     ends[edge] = own;
-  }
-};
-
-/// Flags the edges of the stars that have an edge with more than two.
-struct FlagEdgesOfCrowdedStars {
-  PatternRef edges_of_star;
-  PatternRef stars_of_edge;
-  std::uint8_t* flags;
-  VPGCR_HD void operator()(Index edge) const {
-    bool is_near = false;
-    for (Index f = stars_of_edge.begin(edge); f < stars_of_edge.end(edge); ++f) {
-      const Index star = stars_of_edge.indices[f];
-      for (Index e = edges_of_star.begin(star); e < edges_of_star.end(star); ++e)
-        is_near |= stars_of_edge.length(edges_of_star.indices[e]) > 2;
-    }
-    flags[edge] = is_near;
   }
 };
 

@@ -53,12 +53,15 @@ class StarFinder {
         basis_.shift = 0;
       }
     }
-    const auto [found, with_fractions, edges] = counts;
+    const auto [found, with_fractions, edges, edges_with_fractions] = counts;
     // A mesh gives a half or more, unless the mass term rules most of it.
     constexpr double least_yield = 0.15;
     if (found <= least_yield * harvest.seeds.count() || edges < smallest_star * found) return false;
     basis_.is_scaled = with_fractions > 0.1 * found;
-    basis_.usual_size = std::min(static_cast<int>(1.6 * edges / found), basis_.usual_size);
+    // In a basis of line integrals, the stars with fractions are the large ones beside hanging nodes.
+    const double mean_size =
+        basis_.is_scaled ? edges / found : (edges - edges_with_fractions) / (found - with_fractions);
+    basis_.usual_size = std::min(static_cast<int>(1.6 * mean_size), basis_.usual_size);
     return true;
   }
 
@@ -93,14 +96,13 @@ class StarFinder {
   }
 
  private:
-  [[nodiscard]] bool has_hanging_nodes() const { return !near_hanging_nodes_.empty(); }
+  [[nodiscard]] bool has_hanging_nodes() const { return set_.has_hanging_nodes(); }
 
   /// Hardly more edges lack a star than run from wall to wall. Then most of those with one star end on a
   /// wall.
   bool is_nearly_complete() {
     const auto [edges, with_a_star, with_two_stars] = set_.coverage();
-    return !has_hanging_nodes() &&
-           edges - with_a_star < 0.002 * edges + 0.04 * (with_a_star - with_two_stars);
+    return edges - with_a_star < 0.002 * edges + 0.04 * (with_a_star - with_two_stars);
   }
 
   /// Returns whether it found any star.
@@ -125,13 +127,11 @@ class StarFinder {
   }
 
   Harvest choose_seeds(Search search) {
-    const OpenEdges open{
-        .ends = set_.ends(),
-        .tried = set_.tried().data(),
-        .search = search,
-        .only_without_stars = search == patient && !has_thin_layers_,
-        .walls = spares_walls_ && !has_hanging_nodes() ? set_.walls().of_edge.data() : nullptr,
-        .may_have_more = has_hanging_nodes() ? near_hanging_nodes_.data() : nullptr};
+    const OpenEdges open{.ends = set_.ends(),
+                         .tried = set_.tried().data(),
+                         .search = search,
+                         .only_without_stars = search == patient && !has_thin_layers_,
+                         .walls = spares_walls_ ? set_.walls().of_edge.data() : nullptr};
     // The last few edges are tried at once, which saves rounds.
     const Index few = a_.rows / (search == quick ? 32 : 128);
     const bool takes_all = measure(context_, a_.rows, CountOpenEdges{a_, open})[0] <= few;
@@ -160,16 +160,7 @@ class StarFinder {
 
   /// These return whether they found any star.
   bool close_gaps(bool all_without_stars) {
-    if (!has_hanging_nodes()) return search_all(seeds_in_gaps(all_without_stars, PursueStar::variants), {});
-    set_.tried().zero();
-    bool has_found = run(thorough);
-    // That picks few seeds among many edges, and each search bars other edges at random.
-    for (int round = 0, patience = 2; round < most_rounds_in_gaps && patience > 0; ++round) {
-      const bool has_gained = search_all(seeds_in_gaps(true, 1), {});
-      has_found |= has_gained;
-      patience -= !has_gained;
-    }
-    return has_found;
+    return search_all(seeds_in_gaps(all_without_stars, PursueStar::variants), {});
   }
 
   Harvest seeds_on_rims(bool on_any_wall, int searches_from_a_seed) {
@@ -192,12 +183,12 @@ class StarFinder {
 
   /// A wrong star keeps the right one from being sought. Returns whether there was any.
   bool drop_wrong_stars() {
-    StarSet::Crowd crowd = set_.find_crowd(false);
+    StarSet::Crowd crowd = set_.find_crowd(Suspects::crowded);
     // Wrong stars are rare, and seldom come back. The parents of hanging nodes do.
     const bool are_back = dropped_with_fractions_ >= 4 && crowd.with_fractions > dropped_with_fractions_ / 2;
     dropped_with_fractions_ = crowd.with_fractions;
     if (has_hanging_nodes() || are_back || crowd.with_fractions > 0.01 * set_.count() + 20) {
-      near_hanging_nodes_ = set_.edges_near(crowd);
+      set_.allow_hanging_nodes(true);
       return false;
     }
     const bool has_any = crowd.count > 0;
@@ -205,28 +196,56 @@ class StarFinder {
     return has_any;
   }
 
+  /// Of hanging nodes. It stops allowing for them if there prove to be none.
+  void find_parents() {
+    if (set_.count() == 0) return;
+    set_.allow_hanging_nodes(true);
+    appeals_ = Buffer<float>(context_, a_.rows);
+    bool are_few_left = false;
+    for (int round = 0, patience = 3; round < most_rounds && patience > 0; ++round) {
+      Harvest harvest = set_.seeds_of_parents(edges_in_a_lattice(), round, are_few_left, appeals_);
+      pursue(harvest, {});
+      const Index found = set_.admit(harvest);
+      patience -= are_few_left && found <= 0;
+      are_few_left |= found <= futile_yield * set_.count();
+    }
+    appeals_ = {};
+    set_.allow_hanging_nodes(set_.find_crowd(Suspects::crowded).count >
+                             set_.find_crowd(Suspects::no_parents).count);
+  }
+
+  /// At a node.
+  [[nodiscard]] int edges_in_a_lattice() const { return basis_.is_plane ? 4 : 6; }
+
+  /// A few hanging nodes may show as nothing but gaps, which are otherwise rare among boxes.
+  bool is_lattice_with_gaps() {
+    return set_.count() > 0 && set_.mean_size() < 1.25 * edges_in_a_lattice() &&
+           !seeds_in_gaps(false, 1).seeds.empty();
+  }
+
   void mend() {
     // The same wrong stars may come back each time.
     constexpr int most_drops = 3;
     for (int round = 0; round < most_rounds_in_gaps; ++round) {
       const bool has_dropped = round < most_drops && drop_wrong_stars();
+      if (has_hanging_nodes()) break;
       const bool is_due = has_dropped || has_thin_layers_ || (round == 0 && is_nearly_complete());
       if (!close_gaps(is_due) || (has_dropped && round + 1 == most_drops)) break;
     }
+    if (!has_hanging_nodes() && is_lattice_with_gaps()) find_parents();
     if (has_hanging_nodes()) {
-      set_.drop(set_.find_crowd(true));
-      if (set_.find_crowd(false).count > 0) return;
-      // They were only a few wrong stars that kept coming back.
-      near_hanging_nodes_ = {};
+      set_.drop(set_.find_crowd(Suspects::all_that_leak));
+      find_parents();
     }
+    if (has_hanging_nodes()) return;
     for (int round = 0; round < most_drops && resort_to_soft_vectors();) ++round;
-    set_.drop(set_.find_crowd(false));
+    set_.drop(set_.find_crowd(Suspects::crowded));
     for (int round = 0; round < most_drops && is_nearly_complete() && set_.may_lack_some(); ++round) {
       // A star that is missing beside a wall passes for part of that wall.
       const bool on_rims = search_all(seeds_on_rims(true, PursueStar::variants), {});
       const bool in_gaps = search_all(seeds_in_gaps(true, 1), {.is_patient = true, .keeps_to_gap = true});
       if (!on_rims && !in_gaps) break;
-      set_.drop(set_.find_crowd(false));
+      set_.drop(set_.find_crowd(Suspects::crowded));
     }
   }
 
@@ -240,7 +259,8 @@ class StarFinder {
             .stars = harvest.stars.data(),
             .lengths = harvest.pattern->offsets.data(),
             .leaks = harvest.leaks.data(),
-            .hanging_salt = has_hanging_nodes() ? rounds_ : 0};
+            .appeals = appeals_.empty() ? nullptr : appeals_.data(),
+            .salt = rounds_};
   }
 
   void grow(Harvest& harvest) {
@@ -250,7 +270,7 @@ class StarFinder {
   }
 
   /// As PursueStar.
-  std::array<double, 3> pursue(Harvest& harvest, Pursuit pursuit) {
+  std::array<double, 4> pursue(Harvest& harvest, Pursuit pursuit) {
     // Enough to fill a large GPU, if their scratch memory stays below that of A.
     const Index on_gpu = std::clamp(a_.rows / 512, 512, 4096);
     const Index searches = harvest.stars.count();
@@ -264,7 +284,7 @@ class StarFinder {
   CurlRef a_;
   StarSet set_;
   BasisTraits basis_;
-  Buffer<std::uint8_t> near_hanging_nodes_;  ///< For each edge. Empty without such nodes.
+  Buffer<float> appeals_;  ///< As SearchRound has them, while parents are sought.
   bool has_thin_layers_ = false;
   bool spares_walls_ = false;
   double dropped_with_fractions_ = 0;

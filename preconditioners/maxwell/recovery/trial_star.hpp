@@ -214,19 +214,27 @@ struct SearchRound {
   FoundStar* stars;
   Index* lengths;  ///< 0 where a search fails.
   double* leaks;
-  Index hanging_salt;  ///< 0 without hanging nodes, and otherwise new in each round.
+  /// Null without hanging nodes. With them, stars have several edges in common, so an edge's stars only
+  /// lessen its appeal, from 1 to 0.
+  const float* appeals;
+  Index salt;  ///< Lets a search that is repeated break its ties in another way.
 
-  /// From an edge with one star, a search is for the other, which has no further edge in common with it. The
-  /// parents of a hanging node do have some, so there a few edges at random keep the search from the first.
-  VPGCR_HD bool is_barred(Index seed, Index edge, bool bars_full_edges) const {
+  VPGCR_HD bool is_at_home(Index seed, Index edge) const {
     const Index home = ends[seed].first;
-    const EdgeEnds other = ends[edge];
-    if (home < 0) return false;
-    const bool is_at_home = other.first == home || other.second == home;
-    const Index second = ends[seed].second;
-    const bool is_at_second = second >= 0 && (other.first == second || other.second == second);
-    if (hanging_salt > 0) return (is_at_home || is_at_second) && shuffled(edge ^ hanging_salt) % 3 == 0;
-    return is_at_home || (bars_full_edges && other.second >= 0);
+    return home >= 0 && (ends[edge].first == home || ends[edge].second == home);
+  }
+
+  VPGCR_HD float appeal(Index seed, Index edge) const {
+    if (!appeals) return 1;
+    const float chance =
+        1 - 0.3F * 0x1p-10F * static_cast<float>(shuffled(edge ^ shuffled(seed + salt)) % 1024);
+    return (is_at_home(seed, edge) ? 0.3F : 1) * chance * appeals[edge];
+  }
+
+  /// From an edge with one star, a search is for the other, which has no further edge in common with it.
+  VPGCR_HD bool is_barred(Index seed, Index edge, bool bars_full_edges) const {
+    if (appeals) return appeals[edge] == 0;
+    return is_at_home(seed, edge) || (bars_full_edges && ends[seed].first >= 0 && ends[edge].second >= 0);
   }
 
   VPGCR_HD bool has(Index search, Index edge) const {
