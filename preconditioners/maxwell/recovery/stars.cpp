@@ -25,6 +25,7 @@ constexpr double futile_yield = 0.02;
 /// These bound the work on a matrix whose stars keep displacing each other.
 constexpr int most_rounds = 24;
 constexpr int most_rounds_in_gaps = 8;
+constexpr int most_rounds_for_parents = 10;
 /// The search copes with an edge that is so much shorter than its neighbours.
 constexpr double largest_harmless_unit = 5;
 
@@ -202,7 +203,7 @@ class StarFinder {
     set_.allow_hanging_nodes(true);
     appeals_ = Buffer<float>(context_, a_.rows);
     bool are_few_left = false;
-    for (int round = 0, patience = 3; round < most_rounds && patience > 0; ++round) {
+    for (int round = 0, patience = 3; round < most_rounds_for_parents && patience > 0; ++round) {
       Harvest harvest = set_.seeds_of_parents(edges_in_a_lattice(), round, are_few_left, appeals_);
       pursue(harvest, {});
       const Index found = set_.admit(harvest);
@@ -219,7 +220,8 @@ class StarFinder {
 
   /// A few hanging nodes may show as nothing but gaps, which are otherwise rare among boxes.
   bool is_lattice_with_gaps() {
-    return set_.count() > 0 && set_.mean_size() < 1.25 * edges_in_a_lattice() &&
+    const StarSet::Coverage found = set_.coverage();
+    return found.with_a_star > 0.9 * found.edges && set_.mean_size() < 1.25 * edges_in_a_lattice() &&
            !seeds_in_gaps(false, 1).seeds.empty();
   }
 
