@@ -36,6 +36,23 @@ struct StartOnOpenEdges {
   }
 };
 
+/// Counts the edges without a star that lie among stars, and beside no wall. Each joins two nodes of which
+/// only the sum was found.
+struct CountChords {
+  CurlRef a;
+  const EdgeEnds* ends;
+  VPGCR_HD Sums<double, 1> operator()(Index row) const {
+    if (ends[row].first >= 0 || !a.takes_part(row)) return {};
+    bool is_among_stars = false;
+    for (Index e = a.begin(row); e < a.end(row); ++e) {
+      const EdgeEnds other = ends[a.indices[e]];
+      if (other.first >= 0 && other.second < 0) return {};
+      is_among_stars |= other.second >= 0;
+    }
+    return {is_among_stars ? 1.0 : 0.0};
+  }
+};
+
 /// A step of a three-term recurrence in the block of `rows`. Each row is divided by the sum of its
 /// magnitudes, which keeps the eigenvalues below 1. Returns the largest new value on a watched edge.
 struct DampOpenEdges {

@@ -28,7 +28,10 @@ struct RateEdges {
                                                        smaller(leaks[first], leaks[second]));
     const bool is_plain =
         !is_open && larger(edges_of_star.length(first), edges_of_star.length(second)) <= plain_size;
-    appeals[edge] = is_open ? 1 : !is_plain ? 0.5F : round % 2 == 0 ? 0 : 0.1F;
+    // No parent has a share between two plain stars. Every other round allows for one that passes for plain.
+    const float of_plain = round % 2 == 0 ? 0 : 0.1F;
+    const float of_closed = is_plain ? of_plain : 0.5F;
+    appeals[edge] = is_open ? 1 : of_closed;
     const bool is_drawn = shuffled(edge ^ shuffled(round)) % edges_for_a_draw == 0;
     const bool is_seed = is_open ? is_drawn || (round > 0 && walls[edge] != to_large_wall)
                                  : is_drawn && looks_under_stars && !is_plain;

@@ -44,9 +44,9 @@ VPGCR_HD bool is_sharp(double leak) { return leak < 0.003; }
 
 /// Which stars count as wrong, besides those that leak alone.
 enum class Suspects {
-  crowded,        ///< The worst of three or more on an edge.
-  no_parents,     ///< Only those of them that leak clearly more, unlike most parents of hanging nodes.
-  all_that_leak,  ///< The crowded, and any that leaks clearly more than a neighbour.
+  crowded,            ///< The worst of three or more on an edge.
+  crowded_and_leaky,  ///< Only those of them that leak clearly more, unlike most parents of hanging nodes.
+  crowded_or_leaky,   ///< The crowded, and any that leaks clearly more than a neighbour.
 };
 
 /// The first two stars that each edge is known to be in, or -1.

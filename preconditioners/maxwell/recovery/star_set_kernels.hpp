@@ -84,7 +84,7 @@ struct FlagUncrowded {
 
   VPGCR_HD bool is_worse(Index star, Index other) const {
     if (clearly_exceeds(pool.leaks[star], pool.leaks[other])) return true;
-    if (suspects == Suspects::no_parents) return false;
+    if (suspects == Suspects::crowded_and_leaky) return false;
     // A piece of a star is small, and leaks more.
     return pool.leaks[star] > 1.3 * pool.leaks[other] + 0.002 ||
            (pool.leaks[other] <= 1.3 * pool.leaks[star] + 0.002 && pool.beats(other, star));
@@ -119,7 +119,7 @@ struct FlagUncrowded {
       for (Index f = pool.stars_of_edge.begin(edge); !stays && f < pool.stars_of_edge.end(edge); ++f)
         stays = pool.stars_of_edge.indices[f] != star && !is_worse(star, pool.stars_of_edge.indices[f]);
       for (Index f = pool.stars_of_edge.begin(edge); f < pool.stars_of_edge.end(edge); ++f) {
-        stays &= suspects != Suspects::all_that_leak ||
+        stays &= suspects != Suspects::crowded_or_leaky ||
                  !clearly_exceeds(pool.leaks[star], pool.leaks[pool.stars_of_edge.indices[f]]);
       }
     }

@@ -212,7 +212,7 @@ class StarFinder {
     }
     appeals_ = {};
     set_.allow_hanging_nodes(set_.find_crowd(Suspects::crowded).count >
-                             set_.find_crowd(Suspects::no_parents).count);
+                             set_.find_crowd(Suspects::crowded_and_leaky).count);
   }
 
   /// At a node.
@@ -236,7 +236,7 @@ class StarFinder {
     }
     if (!has_hanging_nodes() && is_lattice_with_gaps()) find_parents();
     if (has_hanging_nodes()) {
-      set_.drop(set_.find_crowd(Suspects::all_that_leak));
+      set_.drop(set_.find_crowd(Suspects::crowded_or_leaky));
       find_parents();
     }
     if (has_hanging_nodes()) return;
