@@ -1,6 +1,6 @@
 // Less some sum of the stars, any gradient vanishes on the edges that have two. So what is missing lies on
 // the others. A Chebyshev polynomial in their block of A damps a random vector, and leaves only its soft
-// part. That fails for a node that is hidden in a sum of stars, which the edge between them gives away.
+// part.
 
 #include "preconditioners/maxwell/recovery/completeness.hpp"
 
@@ -15,7 +15,6 @@ bool has_soft_vector_beyond_stars(Context& context, const CurlRef& a, const Buff
   constexpr int degree = 60;
   constexpr double most_left = 0.005;
   constexpr int between_read_backs = 20;
-  if (measure(context, a.rows, CountChords{a, ends.data()})[0] > 0) return true;
   Buffer<Index> flags(context, a.rows + 1);
   Buffer<double> values(context, a.rows);
   Buffer<std::uint8_t> is_watched(context, a.rows);
@@ -39,6 +38,10 @@ bool has_soft_vector_beyond_stars(Context& context, const CurlRef& a, const Buff
     if (step % between_read_backs == 0 && read_totals<1>(context)[0] < most_left) return false;
   }
   return true;
+}
+
+bool has_chord(Context& context, const CurlRef& a, const Buffer<EdgeEnds>& ends) {
+  return measure(context, a.rows, CountChords{a, ends.data()})[0] > 0;
 }
 
 }  // namespace vpgcr

@@ -9,4 +9,7 @@ namespace vpgcr {
 bool has_soft_vector_beyond_stars(Context& context, const CurlRef& a, const Buffer<EdgeEnds>& ends,
                                   const Walls& walls);
 
+/// Whether two nodes are known only by the sum of their stars, which the test above cannot see.
+bool has_chord(Context& context, const CurlRef& a, const Buffer<EdgeEnds>& ends);
+
 }  // namespace vpgcr

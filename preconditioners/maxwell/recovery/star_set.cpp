@@ -110,9 +110,11 @@ Stars StarSet::take_stars() {
   const bool have_fractions =
       measure(context_, count(), CountScaledStars{{stars_.ref(), {}, nullptr, nullptr}})[0] > 0;
   Partition wall_nodes = walls().nodes(context_);
+  // Without hanging nodes, each search has already split the sums that matter.
+  const bool has_sum = has_hanging_nodes_ && has_chord(context_, a_, ends_);
   return {.rows = std::move(stars_),
           .have_fractions = have_fractions,
-          .may_lack_some = may_lack_some(),
+          .may_lack_some = has_sum || may_lack_some(),
           .has_small_walls = wall_nodes.count < coverage().with_a_star - coverage().with_two_stars,
           .wall_nodes = std::move(wall_nodes)};
 }
