@@ -20,16 +20,17 @@ SPLIT_CELLS = {
 }
 
 
-def octree(is_split):
-    """Returns the curl-curl matrix, the diagonal of a mass matrix, and the edges' middles and lengths."""
-    grid = StaggeredGrid(*[np.arange(2 * CELLS + 1.0)] * 3)
+def expansion(is_split):
+    """Returns the grid with all cells split, the map from the tree's edges to its own, and their middles."""
+    cells = len(is_split)
+    grid = StaggeredGrid(*[np.arange(2 * cells + 1.0)] * 3)
     along = abs(grid.gradient @ grid.nodes).argmax(axis=1)
     edges = np.arange(len(along))
     corners = list(np.ndindex(2, 2, 2))
     around = [
-        np.clip((grid.middles + np.subtract(c, 0.5) / 2) // 2, 0, CELLS - 1).astype(int) for c in corners
+        np.clip((grid.middles + np.subtract(c, 0.5) / 2) // 2, 0, cells - 1).astype(int) for c in corners
     ]
-    is_fine = np.all([is_split[tuple(cells.T)] for cells in around], axis=0)
+    is_fine = np.all([is_split[tuple(places.T)] for places in around], axis=0)
     sources = []
     for corner in corners:
         # Any other edge is the mean of the coarse edges around it.
@@ -40,8 +41,24 @@ def octree(is_split):
     weights = np.tile(np.where(is_fine, 1 / 8, 1 / 16), 8)
     is_kept = grid.is_inner(middles)
     expand = sp.csr_array((weights, (np.tile(edges, 8), columns.ravel())))[:, is_kept]
+    return grid, expand, middles[is_kept]
+
+
+def octree(is_split):
+    """Returns the curl-curl matrix, the diagonal of a mass matrix, and the edges' middles and lengths."""
+    grid, expand, middles = expansion(is_split)
     lengths = np.where((middles % 1 == 0).all(axis=1), 2.0, 1.0)
-    return expand.T @ grid.curl_curl @ expand, (expand**2).sum(axis=0), middles[is_kept], lengths[is_kept]
+    return expand.T @ grid.curl_curl @ expand, (expand**2).sum(axis=0), middles, lengths
+
+
+def test_a_fine_half_beside_a_coarse_one():
+    """The nodes between them hang, so some rows of the gradient have five entries."""
+    grid, expand, _ = expansion(np.indices([6] * 3)[0] < 3)
+    A = sp.csr_array(expand.T @ (grid.curl_curl + 1e-4 * sp.eye_array(expand.shape[0])) @ expand)
+    b = random(A.shape[0])
+    x, report = solve_alone(A, b)
+    assert report.recovered == FOUND and report.iterations <= 10
+    assert error_of(x, reference(A, b)) < 1e-5
 
 
 @pytest.mark.parametrize("power", [0, 1])
