@@ -188,7 +188,7 @@ class StarFinder {
     // Wrong stars are rare, and seldom come back. The parents of hanging nodes do.
     const bool are_back = dropped_with_fractions_ >= 4 && crowd.with_fractions > dropped_with_fractions_ / 2;
     dropped_with_fractions_ = crowd.with_fractions;
-    if (has_hanging_nodes() || are_back || crowd.with_fractions > 0.01 * set_.count() + 20) {
+    if (are_back || crowd.with_fractions > 0.01 * set_.count() + 20) {
       set_.allow_hanging_nodes(true);
       return false;
     }
